@@ -1,0 +1,26 @@
+"""Latent structural SVMs, trained by CCCP and self-paced learning.
+
+Names are imported on first use, so that the command line starts without NumPy or Numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spl_framework.public import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    # The import system asks for each submodule here before it loads it.
+    from importlib.util import find_spec
+
+    if name.isidentifier() and not find_spec(f"{__name__}.{name}"):
+        public = import_module("spl_framework.public")
+        if name == "__all__" or name in public.__all__:
+            globals()[name] = getattr(public, name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__getattr__("__all__"))

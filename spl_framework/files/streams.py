@@ -1,0 +1,129 @@
+"""Bytes, lines and arrays from plain or gzipped files."""
+
+import gzip
+import math
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from spl_framework import limits
+from spl_framework.arrays import AnyArray
+from spl_framework.errors import InputError
+
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError)
+
+
+def plain_suffix(path: Path) -> str:
+    """The file's suffix in lower case, under any ".gz"."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def list_files(folder: Path, suffixes: Collection[str] | None = None) -> list[Path]:
+    """The files in and below a folder, sorted, without hidden ones and those that archivers leave behind."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and (suffixes is None or plain_suffix(path) in suffixes)
+        and not any(part.startswith(".") or part == "__MACOSX" for part in path.relative_to(folder).parts)
+        and path.name.lower() not in ("thumbs.db", "desktop.ini")
+    )
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Yield a UTF-8 file's lines without their endings."""
+    total = 0
+    with _opened(path, "rt", encoding="utf-8-sig") as file:
+        for number, line in enumerate(iter(lambda: file.readline(limits.MAX_LINE_CHARACTERS + 1), ""), 1):
+            total += len(line)
+            if len(line) > limits.MAX_LINE_CHARACTERS:
+                raise InputError(
+                    f"the line is over the limit of {limits.MAX_LINE_CHARACTERS:,} characters; wrap or split it",
+                    path,
+                    number,
+                )
+            if total > limits.MAX_UNPACKED_BYTES:
+                raise _too_large(path)
+            if "\0" in line:
+                raise InputError("this is not UTF-8 text; check the file, or save it as UTF-8", path, number)
+            yield line.rstrip("\n")
+
+
+def read_bytes(path: Path, count: int) -> bytes:
+    """The first `count` bytes of a file, or all of it if it is shorter."""
+    if count > limits.MAX_UNPACKED_BYTES:
+        raise _too_large(path)
+    chunks = []
+    with _opened(path, "rb") as file:
+        # In pieces, because a count from a damaged header would otherwise be allocated in full.
+        while count > 0 and (chunk := file.read(min(count, 2**26))):
+            chunks.append(chunk)
+            count -= len(chunk)
+    return b"".join(chunks)
+
+
+def read_arrays(path: Path) -> dict[str, AnyArray]:
+    """The arrays of an ``.npz`` file. Pickled objects are refused."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
+                raise _too_large(path)
+            return arrays_in(archive)
+    except InputError:
+        raise
+    except ZIP_FAULTS as error:
+        raise InputError(f"cannot be read as .npz ({error}); write it again with numpy.savez", path) from None
+
+
+def arrays_in(archive: zipfile.ZipFile) -> dict[str, AnyArray]:
+    """Every ``.npy`` member. Raises one of `ZIP_FAULTS` if any is damaged."""
+    arrays = {}
+    for member in archive.infolist():
+        if member.filename.endswith(".npy"):
+            with archive.open(member) as file:
+                _check_npy_header(file, member)
+                file.seek(0)
+                arrays[member.filename.removesuffix(".npy")] = np.lib.format.read_array(
+                    file, allow_pickle=False
+                )
+    return arrays
+
+
+def _check_npy_header(file: IO[bytes], member: zipfile.ZipInfo) -> None:
+    """NumPy allocates whatever the header claims before it reads."""
+    npy = np.lib.format
+    try:
+        read_header = (
+            npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        )
+        shape, _, dtype = read_header(file)
+    except (SyntaxError, TypeError, tokenize.TokenError):
+        raise ValueError(f"{member.filename} has a damaged header") from None
+    if math.prod(shape) * max(dtype.itemsize, 1) > member.file_size:
+        raise ValueError(f"{member.filename} is shorter than its header says")
+
+
+@contextmanager
+def _opened(path: Path, mode: str, **arguments: Any) -> Iterator[Any]:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, mode, **arguments) as file:
+            yield file
+    except UnicodeDecodeError:
+        raise InputError("this is not UTF-8 text; check the file, or save it as UTF-8", path) from None
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(
+            f"the gzip file is cut or damaged ({error}); copy or download it again", path
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror}); check the path", path) from None
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(f"unpacks to over the limit of {limits.MAX_UNPACKED_BYTES:,} bytes; split it", path)

@@ -1,0 +1,7 @@
+"""Sizes past which input is refused at once, rather than left to exhaust the machine."""
+
+MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_LINE_CHARACTERS = 32 * 2**20
+MAX_IMAGE_PIXELS = 120_000_000
+MAX_MODEL_BYTES = 2 * 2**30
+MAX_FEATURES = 2**26
