@@ -20,9 +20,7 @@ class ArrayBatch(ClassBatch):
 
     def __init__(self, vectors: FloatArray, counts: IntArray, labels: IntArray, n_classes: int) -> None:
         super().__init__(labels, n_classes)
-        self.vectors = np.ascontiguousarray(
-            vectors, np.float32 if vectors.dtype == np.float32 else np.float64
-        )
+        self.vectors = np.ascontiguousarray(vectors, np.float32 if vectors.dtype == np.float32 else np.float64)
         self.bounds = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
     def latent_scores(self, w: FloatArray, rows: IntArray) -> LatentScores:
@@ -32,9 +30,7 @@ class ArrayBatch(ClassBatch):
     def class_features(self, rows: IntArray, classes: IntArray, latents: IntArray) -> Blocks:
         return Blocks(self.vectors.take(self.bounds[rows] + latents, axis=0), classes * self.vectors.shape[1])
 
-    def sum_features(
-        self, rows: IntArray, bounds: IntArray, coefficients: FloatArray, length: int
-    ) -> FloatArray:
+    def sum_features(self, rows: IntArray, bounds: IntArray, coefficients: FloatArray, length: int) -> FloatArray:
         vectors, _ = self._select(rows)
         return (coefficients.T.astype(vectors.dtype) @ vectors).ravel().astype(np.float64)
 
@@ -43,6 +39,4 @@ class ArrayBatch(ClassBatch):
             return self.vectors, self.bounds
         counts = self.bounds[rows + 1] - self.bounds[rows]
         bounds = np.concatenate([[0], np.cumsum(counts)])
-        return self.vectors[
-            np.repeat(self.bounds[rows] - bounds[:-1], counts) + np.arange(bounds[-1])
-        ], bounds
+        return self.vectors[np.repeat(self.bounds[rows] - bounds[:-1], counts) + np.arange(bounds[-1])], bounds

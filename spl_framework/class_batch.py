@@ -56,9 +56,7 @@ class ClassBatch(ABC):
         scores = self.latent_scores(w, rows)
         return BestLatents(*_best_of_each_class(scores.values, scores.bounds))
 
-    def sum_features(
-        self, rows: IntArray, bounds: IntArray, coefficients: FloatArray, length: int
-    ) -> FloatArray:
+    def sum_features(self, rows: IntArray, bounds: IntArray, coefficients: FloatArray, length: int) -> FloatArray:
         """Σ coefficient × Φ, for coefficients laid out like `LatentScores`. Override it to make EM fast."""
         from spl_framework.rows import Rows
 
@@ -67,9 +65,7 @@ class ClassBatch(ABC):
         total = np.zeros(length)
         for start in range(0, len(places), 4096):
             part = slice(start, start + 4096)
-            features = self.class_features(
-                rows[owners[part]], classes[part], places[part] - bounds[owners[part]]
-            )
+            features = self.class_features(rows[owners[part]], classes[part], places[part] - bounds[owners[part]])
             total += Rows.of(features, length).weighted_sum(coefficients[places[part], classes[part]])
         return total
 
@@ -79,9 +75,7 @@ class ClassBatch(ABC):
 
     def scan(self, w: FloatArray, rows: IntArray) -> Scan:
         best = self.best_latents(w, rows)
-        truth_codes, truth_scores, codes, scores = _set_truth_apart(
-            best.latents, best.scores, self.labels[rows]
-        )
+        truth_codes, truth_scores, codes, scores = _set_truth_apart(best.latents, best.scores, self.labels[rows])
         return Scan(Choices(truth_codes, truth_scores), codes, scores, np.ones(scores.shape))
 
     def predict(self, w: FloatArray, rows: IntArray) -> Choices:

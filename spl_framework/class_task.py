@@ -119,9 +119,7 @@ class ClassTask(ABC):
                 **self.describe_latent(sample.x, guess.y, guess.h),
                 **{f"p_{name}": probability for name, probability in guess.probabilities or ()},
             }
-            for number, (sample, guess) in enumerate(
-                zip(results.samples, results.predictions, strict=True), 1
-            )
+            for number, (sample, guess) in enumerate(zip(results.samples, results.predictions, strict=True), 1)
         )
 
     def _best(self, w: FloatArray, x: Any) -> BestLatents:

@@ -89,9 +89,7 @@ def build_options(plugin: Any, values: Mapping[str, Any], owner: str) -> Any:
         try:
             parsed[name] = _convert(value, hints[name])
         except (ValueError, OverflowError):
-            raise InputError(
-                f"option {key} of {owner} takes {_type_name(hints[name])}, not {value!r}"
-            ) from None
+            raise InputError(f"option {key} of {owner} takes {_type_name(hints[name])}, not {value!r}") from None
         _check_range(parsed[name], fields[name].metadata, f"option {key} of {owner}")
     for name, field in fields.items():
         if name not in parsed and field.default is field.default_factory is dataclasses.MISSING:
@@ -125,12 +123,8 @@ def _convert(value: Any, hint: Any) -> Any:
             return None
         return _convert(value, arguments[0])
     if origin is tuple:
-        parts = (
-            [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
-        )
-        return tuple(
-            _convert(part, arguments[0]) for part in (parts if isinstance(parts, Iterable) else [parts])
-        )
+        parts = [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+        return tuple(_convert(part, arguments[0]) for part in (parts if isinstance(parts, Iterable) else [parts]))
     if origin is Literal or hint is bool:
         choices = _TRUTH if hint is bool else {str(choice).lower(): choice for choice in arguments}
         if str(value).lower() not in choices:

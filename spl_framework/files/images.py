@@ -11,9 +11,7 @@ from spl_framework import limits
 from spl_framework.arrays import AnyArray
 from spl_framework.errors import InputError
 
-IMAGE_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".pgm", ".ppm"}
-)
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".pgm", ".ppm"})
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM")
 _EXIF_ORIENTATION = 0x0112
 
@@ -31,9 +29,7 @@ def read_image(path: Path, mode: Literal["L", "RGB"], longest_side: int) -> Load
     """Read an image, turned as its EXIF data says, on white where it is transparent."""
     from PIL import Image, ImageOps
 
-    too_large = InputError(
-        f"the image is over the limit of {limits.MAX_IMAGE_PIXELS:,} pixels; scale it down", path
-    )
+    too_large = InputError(f"the image is over the limit of {limits.MAX_IMAGE_PIXELS:,} pixels; scale it down", path)
     try:
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),

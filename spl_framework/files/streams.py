@@ -89,9 +89,7 @@ def arrays_in(archive: zipfile.ZipFile) -> dict[str, AnyArray]:
             with archive.open(member) as file:
                 _check_npy_header(file, member)
                 file.seek(0)
-                arrays[member.filename.removesuffix(".npy")] = np.lib.format.read_array(
-                    file, allow_pickle=False
-                )
+                arrays[member.filename.removesuffix(".npy")] = np.lib.format.read_array(file, allow_pickle=False)
     return arrays
 
 
@@ -99,9 +97,7 @@ def _check_npy_header(file: IO[bytes], member: zipfile.ZipInfo) -> None:
     """NumPy allocates whatever the header claims before it reads."""
     npy = np.lib.format
     try:
-        read_header = (
-            npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-        )
+        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
         shape, _, dtype = read_header(file)
     except (SyntaxError, TypeError, tokenize.TokenError):
         raise ValueError(f"{member.filename} has a damaged header") from None
@@ -118,9 +114,7 @@ def _opened(path: Path, mode: str, **arguments: Any) -> Iterator[Any]:
     except UnicodeDecodeError:
         raise InputError("this is not UTF-8 text; check the file, or save it as UTF-8", path) from None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(
-            f"the gzip file is cut or damaged ({error}); copy or download it again", path
-        ) from None
+        raise InputError(f"the gzip file is cut or damaged ({error}); copy or download it again", path) from None
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror}); check the path", path) from None
 
