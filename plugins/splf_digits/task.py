@@ -1,0 +1,66 @@
+"""The model: Φ(x, y, h) is the description of x turned by angle h, and a 1, in class y's block."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from spl_framework import AnyArray, ArrayBatch, ClassTask, FloatArray, Preset, Reading, Sample
+from splf_digits.features import Features, Projection
+from splf_digits.options import DigitsOptions
+from splf_digits.reading import read_samples
+
+
+class DigitsTask(ClassTask):
+    """Classify handwritten digits, or other small symbols, whose rotation is not known."""
+
+    Options = DigitsOptions
+    presets: Mapping[str, Preset] = {
+        "paper": Preset({"features": "pixels", "components": 10, "angles": 11, "max_angle": 60.0}, C=150.0)
+    }
+
+    def __init__(self, options: DigitsOptions) -> None:
+        self.options = options
+        self.features = Features(options)
+
+    @property
+    def n_features(self) -> int:
+        return len(self.classes) * self.features.length
+
+    def n_latents(self, x: AnyArray, y: str) -> int:
+        return self.options.angles
+
+    def initial_latent(self, x: AnyArray, y: str, rng: np.random.Generator) -> int:
+        return self.options.angles // 2
+
+    def joint_feature(self, x: AnyArray, y: str, h: int) -> FloatArray:
+        blocks = np.zeros((len(self.classes), self.features.length))
+        blocks[self.classes.index(y)] = self.features.vectors(_images([Sample(x)]))[0, h]
+        return blocks.ravel()
+
+    def batch(self, samples: Sequence[Sample]) -> ArrayBatch:
+        vectors = self.features.vectors(_images(samples)).reshape(-1, self.features.length)
+        return ArrayBatch(vectors, np.full(len(samples), self.options.angles), self.labels(samples), len(self.classes))
+
+    def describe_latent(self, x: AnyArray, y: str, h: int) -> Mapping[str, Any]:
+        return {"angle": float(self.options.degrees[h])}
+
+    def fit(self, samples: Sequence[Sample]) -> None:
+        super().fit(samples)
+        self.features = Features.fitted(self.options, _images(samples))
+
+    def state(self) -> Mapping[str, Any]:
+        pca = self.features.projection
+        return {**super().state(), **({"pca_mean": pca.mean, "pca_axes": pca.axes} if pca else {})}
+
+    def restore(self, state: Mapping[str, Any], version: int) -> None:
+        super().restore(state, version)
+        pca = Projection(state["pca_mean"], state["pca_axes"]) if self.options.components else None
+        self.features = Features(self.options, pca)
+
+    def read(self, reading: Reading) -> Sequence[Sample]:
+        return read_samples(reading, self.options)
+
+
+def _images(samples: Sequence[Sample]) -> AnyArray:
+    return np.array([sample.x for sample in samples])
