@@ -17,6 +17,7 @@ from spl_framework.arrays import AnyArray
 from spl_framework.errors import InputError
 
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError)
+_LITTER = ("__macosx", "thumbs.db", "desktop.ini")
 
 
 def plain_suffix(path: Path) -> str:
@@ -25,15 +26,27 @@ def plain_suffix(path: Path) -> str:
 
 
 def list_files(folder: Path, suffixes: Collection[str] | None = None) -> list[Path]:
-    """The files in and below a folder, sorted, without hidden ones and those that archivers leave behind."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and (suffixes is None or plain_suffix(path) in suffixes)
-        and not any(part.startswith(".") or part == "__MACOSX" for part in path.relative_to(folder).parts)
-        and path.name.lower() not in ("thumbs.db", "desktop.ini")
-    )
+    """The files in and below a folder, sorted, without hidden ones and those that archivers leave behind.
+
+    Links are followed. A broken one is listed, so that reading it fails rather than a sample going missing.
+    """
+    return [path for path in _walk(folder, ()) if suffixes is None or plain_suffix(path) in suffixes]
+
+
+def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in ancestors:
+        return
+    try:
+        for path in sorted(folder.iterdir()):
+            if path.name.startswith(".") or path.name.lower() in _LITTER:
+                continue
+            if path.is_dir():
+                yield from _walk(path, (*ancestors, real))
+            elif path.is_file() or not path.exists():
+                yield path
+    except OSError as error:
+        raise InputError(f"cannot be listed ({error.strerror}); check the path", folder) from None
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -52,7 +65,8 @@ def read_lines(path: Path) -> Iterator[str]:
                 raise _too_large(path)
             if "\0" in line:
                 raise InputError("this is not UTF-8 text; check the file, or save it as UTF-8", path, number)
-            yield line.rstrip("\n")
+            # Files that were joined end to end have a byte-order mark at each join.
+            yield line.rstrip("\n").removeprefix("\ufeff")
 
 
 def read_bytes(path: Path, count: int) -> bytes:
@@ -77,6 +91,8 @@ def read_arrays(path: Path) -> dict[str, AnyArray]:
             return arrays_in(archive)
     except InputError:
         raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise _unreadable(path, error) from None
     except ZIP_FAULTS as error:
         raise InputError(f"cannot be read as .npz ({error}); write it again with numpy.savez", path) from None
 
@@ -116,7 +132,11 @@ def _opened(path: Path, mode: str, **arguments: Any) -> Iterator[Any]:
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"the gzip file is cut or damaged ({error}); copy or download it again", path) from None
     except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror}); check the path", path) from None
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"cannot be read ({error.strerror}); check the path", path)
 
 
 def _too_large(path: Path) -> InputError:

@@ -1,30 +1,37 @@
 """Tables as people and spreadsheets save them."""
 
+import contextlib
 import csv
 import io
 import itertools
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from spl_framework.arrays import FloatArray
 from spl_framework.errors import InputError
+from spl_framework.files.layout import (
+    TableRow,
+    check_header_width,
+    choose_separator,
+    count_titles,
+    filled_width,
+    has_numbers,
+    is_number,
+    split_rows,
+    usual_width,
+)
 from spl_framework.files.streams import read_lines
 
-_SEPARATORS = ("\t", ";", ",", "|", " ")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+__all__ = ["Table", "TableRow", "csv_text", "read_table"]
 
-
-@dataclass(frozen=True, slots=True)
-class TableRow:
-    line: int
-    cells: list[str]
+_OPENING_LINES = 200
+_THOUSANDS_OR_DECIMAL = re.compile(r"[+\-−]?[1-9]\d{0,2}([.,])\d{3}")
 
 
 @dataclass(frozen=True)
@@ -37,11 +44,14 @@ class Table:
         The first row. The caller decides whether it is a header.
     rest
         The rows after it, which can be read once.
+    decimal_mark
+        "," if the opening rows show beyond doubt that decimals follow a comma.
     """
 
     path: Path
     first: TableRow
     rest: Iterator[TableRow]
+    decimal_mark: str = "."
 
     def column(self, *names: str) -> int | None:
         """The column whose header is the earliest of these names, whatever its case, spaces and punctuation."""
@@ -56,43 +66,54 @@ class Table:
     def number(self, row: TableRow, column: int) -> float:
         """A cell as a finite number, with a decimal point or comma."""
         cell = row.cells[column]
-        if _THOUSANDS_OR_DECIMAL.fullmatch(cell):
+        if (doubtful := _THOUSANDS_OR_DECIMAL.fullmatch(cell)) and doubtful[1] != self.decimal_mark:
+            mark = "comma" if doubtful[1] == "," else "point"
             raise InputError(
-                f"the comma in {cell!r} may mark decimals or thousands; write numbers as 1234.5",
-                self.path,
-                row.line,
+                f"the {mark} in {cell!r} may mark decimals or thousands; write numbers as 1234.5", self.path, row.line
             )
-        if not self.is_number(cell) or not math.isfinite(value := float(_with_point(cell))):
-            raise InputError(
-                f"column {column + 1} holds {cell[:40]!r}, not a finite number; mend or remove the row",
-                self.path,
-                row.line,
-            )
+        if not is_number(cell) or not math.isfinite(value := float(cell.replace(",", ".").replace("−", "-"))):
+            fault = f"holds {cell[:40]!r}, not a finite number such as -1234.5" if cell else "is empty"
+            raise InputError(f"column {column + 1} {fault}; mend or remove the row", self.path, row.line)
         return value
+
+    def numbers(self, row: TableRow, columns: Sequence[int]) -> FloatArray:
+        """The same as `number` for each column, but several times faster on a wide table."""
+        cells = [row.cells[column] for column in columns]
+        if self.decimal_mark == "." and "_" not in "".join(cells):  # Python reads "1_0" as ten.
+            with contextlib.suppress(ValueError):
+                values = np.array(cells, np.float64)
+                if np.isfinite(values).all():
+                    return values
+        return np.array([self.number(row, column) for column in columns])
 
     @staticmethod
     def is_number(cell: str) -> bool:
-        return _NUMBER.fullmatch(_with_point(cell)) is not None
+        return is_number(cell)
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path, header: Collection[str] = ()) -> Table:
     """Read a table with tabs, semicolons, commas, bars or spaces between its cells.
 
     Empty rows, and titles or comments above the table, are passed over.
+
+    Parameters
+    ----------
+    header
+        Names that a header may hold. They tell it from a title that has as many cells.
     """
     lines = read_lines(path)
-    opening = list(itertools.islice(lines, 200))
-    separator = max(_SEPARATORS, key=lambda candidate: _agreement(opening, candidate))
-    rows = _rows(itertools.chain(opening, lines), separator, path)
-    top = list(itertools.islice(rows, 100))
+    opening = list(itertools.islice(lines, _OPENING_LINES))
+    rows = split_rows(itertools.chain(opening, lines), choose_separator(opening), path)
+    top = list(itertools.islice(rows, _OPENING_LINES))
     if not top:
         raise InputError("the file is empty; give a table with at least one row", path)
-    width = Counter(len(row.cells) for row in reversed(top)).most_common(1)[0][0]
-    while len(top) > 1 and _is_title(top[0], width):
-        top.pop(0)
-    width = max(width, len(top[0].cells))
-    even = (_padded(row, width, path) for row in itertools.chain(top, rows))
-    return Table(path, next(even), even)
+    named = _named_row(top, header)
+    top = top[count_titles(top, path) if named is None else named :]
+    width = max(usual_width(top), filled_width(top[0]))
+    if named is not None:
+        check_header_width(top[0], width, path)
+    even = (_evened(row, width, path) for row in itertools.chain(top, rows))
+    return Table(path, next(even), even, _decimal_mark(top))
 
 
 def csv_text(records: Iterable[Mapping[str, Any]], separator: str = ",") -> str:
@@ -111,58 +132,48 @@ def csv_text(records: Iterable[Mapping[str, Any]], separator: str = ",") -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, float | np.floating):
         return f"{value:.8g}"
-    if isinstance(value, str) and len(value) > 1 and value[0] in "=+-@\t\r" and not _NUMBER.fullmatch(value):
-        return "'" + value
-    return value
+    if not isinstance(value, str):
+        return value
+    text = value.replace("\r", "\n")  # The csv module may leave a lone "\r" unquoted.
+    return "'" + text if len(text) > 1 and text[0] in "=+-@\t\n" and not is_number(text) else text
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _with_point(cell: str) -> str:
-    return cell.replace(",", ".").replace("−", "-")
+def _named_row(rows: Sequence[TableRow], names: Collection[str]) -> int | None:
+    """The row with the most of these names, among the first few."""
+    if not names:
+        return None
+    wanted, width = set(map(_plain, names)), usual_width(rows)
+    # Numbers in a row rule it out, unless they count the columns, as in "label,0,1,2".
+    matches = [
+        (len(wanted.intersection(map(_plain, row.cells))), -n)
+        for n, row in enumerate(rows[:10])
+        if filled_width(row) >= min(width, 2) and (not has_numbers(row) or _counts_columns(row))
+    ]
+    count, place = max(matches, default=(0, 0))
+    return -place if count else None
 
 
-def _agreement(lines: list[str], separator: str) -> bool | float:
-    """The share of lines that this separator cuts into the commonest number of cells, if that is above one."""
-    try:
-        widths = Counter(map(len, _split([line for line in lines if line.strip()], separator)))
-    except csv.Error:
-        return 0.0
-    width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
-    # Spaces also occur inside cells and titles, so they win only where nothing else fits.
-    return (width > 1) * count / max(widths.total(), 1) * (0.3 if separator == " " else 1.0)
+def _counts_columns(row: TableRow) -> bool:
+    numbers = [cell for cell in row.cells if is_number(cell)]
+    return len(numbers) > 2 and any(numbers == [str(first + n) for n in range(len(numbers))] for first in (0, 1))
 
 
-def _split(lines: Iterable[str], separator: str) -> Any:
-    ended = ((line.strip() if separator == " " else line) + "\n" for line in lines)
-    return csv.reader(ended, delimiter=separator, skipinitialspace=True)
+def _decimal_mark(rows: Sequence[TableRow]) -> str:
+    marked = (cell for row in rows for cell in row.cells if "," in cell or "." in cell)
+    certain = (cell for cell in marked if is_number(cell) and not _THOUSANDS_OR_DECIMAL.fullmatch(cell))
+    return "," if {"," in cell for cell in itertools.islice(certain, 1000)} == {True} else "."
 
 
-def _rows(lines: Iterable[str], separator: str, path: Path) -> Iterator[TableRow]:
-    reader = _split(lines, separator)
-    try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield TableRow(reader.line_num, cells)
-    except csv.Error as error:
-        raise InputError(f"{error}; look for a quotation mark left open", path, reader.line_num) from None
-
-
-def _is_title(row: TableRow, width: int) -> bool:
-    return len(row.cells) != width and (len(row.cells) == 1 or row.cells[0].startswith("#"))
-
-
-def _padded(row: TableRow, width: int, path: Path) -> TableRow:
-    if len(row.cells) > width:
+def _evened(row: TableRow, width: int, path: Path) -> TableRow:
+    if any(row.cells[width:]):
         raise InputError(
-            f"the row has {len(row.cells)} cells where the table has {width}; quote cells that hold a separator",
+            f"the row has {filled_width(row)} cells where the table has {width}; "
+            "remove the extra ones, or quote cells that hold a separator",
             path,
             row.line,
         )
-    row.cells.extend([""] * (width - len(row.cells)))
-    return row
+    return row if len(row.cells) == width else TableRow(row.line, (row.cells + [""] * width)[:width])
