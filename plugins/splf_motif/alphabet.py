@@ -1,0 +1,55 @@
+"""Bases as numbers: A, C, G and T are 0 to 3, and every other nucleotide letter is `UNKNOWN`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spl_framework import InputError, IntArray
+
+BOUND, CONTROL = "bound", "control"
+BASES = "ACGT"
+AMBIGUOUS = "NRYSWKMBDHVX"
+UNKNOWN = 4
+N_CODES = 5
+
+_LETTERS = BASES + "U" + AMBIGUOUS
+_CODES = dict(zip(_LETTERS, [0, 1, 2, 3, 3] + [UNKNOWN] * len(AMBIGUOUS), strict=True))
+_INVALID = 255
+_ENCODING = bytes(_CODES.get(chr(byte).upper(), _INVALID) for byte in range(256))
+_DECODING = bytes.maketrans(bytes(range(N_CODES)), b"ACGTN")
+_COMPLEMENTS = str.maketrans("ACGTURYKMBDHVacgturykmbdhv", "TGCAAYRMKVHDBtgcaayrmkvhdb")
+
+
+def foreign_letter(text: str) -> str | None:
+    """The first character that is not a nucleotide letter."""
+    place = _translated(text).find(_INVALID)
+    return None if place < 0 else text[place]
+
+
+def plain_share(text: str) -> float:
+    """The share of A, C, G, T, U and masked letters, which tells DNA from protein and from words."""
+    return 1 - len(text.encode("ascii", "replace").translate(None, b"ACGTUNXacgtunx")) / max(len(text), 1)
+
+
+def encode(text: str) -> IntArray:
+    codes = _translated(text)
+    if _INVALID in codes:
+        raise InputError(f"a sequence holds {foreign_letter(text)!r}, which is not a nucleotide; give DNA or RNA")
+    return np.frombuffer(codes, np.uint8)
+
+
+def decode(codes: IntArray) -> str:
+    return codes.tobytes().translate(_DECODING).decode()
+
+
+def join(sequences: Sequence[str]) -> tuple[IntArray, IntArray]:
+    """All the codes, end to end, and the bounds: sequence i is ``codes[bounds[i] : bounds[i + 1]]``."""
+    return encode("".join(sequences)), np.cumsum([0, *map(len, sequences)], dtype=np.int64)
+
+
+def reverse_complement(text: str) -> str:
+    return text.translate(_COMPLEMENTS)[::-1]
+
+
+def _translated(text: str) -> bytes:
+    return text.encode("ascii", "replace").translate(_ENCODING)

@@ -1,0 +1,138 @@
+"""Tables of sequences, with labels or with the intensities of a binding array."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from spl_framework import InputError, warn
+from spl_framework.files import Table, TableRow, read_table
+from splf_motif.alphabet import BOUND, CONTROL, plain_share
+from splf_motif.labels import meaning
+from splf_motif.options import MotifOptions
+from splf_motif.records import Records
+
+_SEQUENCE = ("sequence", "seq", "sequences", "probe sequence", "dna", "rna")
+_NAME = ("name", "id", "event id", "sequence name", "sequence id", "seq id", "probe id", "probe")
+_LABEL = ("label", "labels", "bound", "class", "y", "target")
+_INTENSITY = ("intensity", "signal", "signal mean", "mean signal intensity")
+_SAMPLED_ROWS = 200
+
+
+def read_sequence_table(path: Path, options: MotifOptions, with_labels: bool) -> Records:
+    table = read_table(path, _SEQUENCE)
+    columns = _Columns(table, list(table.rest))
+    records = Records(path)
+    outcome = columns.outcome(options) if with_labels else None
+    name = columns.name(outcome)
+    for row in columns.rows:
+        records.add("" if name is None else row.cells[name], row.cells[columns.sequence], row.line)
+    if outcome is not None and columns.holds_intensities(outcome):
+        records.labels = _brightest(table, columns.rows, outcome, options.positives)
+    elif outcome is not None:
+        records.labels = [row.cells[outcome] for row in columns.rows]
+    return records
+
+
+class _Columns:
+    """Finds what each column holds, by its header if it has a known one and otherwise by its cells."""
+
+    def __init__(self, table: Table, rest: list[TableRow]) -> None:
+        self.table = table
+        sampled = rest[:: len(rest) // _SAMPLED_ROWS + 1] or [table.first]
+        self.cells = list(zip(*(row.cells for row in sampled), strict=True))
+        named = table.column(*_SEQUENCE)
+        self.sequence = self._most_like_dna() if named is None else named
+        top = table.first.cells[self.sequence]
+        self.has_header = named is not None or (bool(top) and plain_share(top) < 0.8)
+        self.rows = rest if self.has_header else [table.first, *rest]
+        self.others = [column for column in range(len(self.cells)) if column != self.sequence]
+
+    def outcome(self, options: MotifOptions) -> int | None:
+        """The column of labels or intensities, if there is one."""
+        if options.column is not None:
+            return self._chosen(options.column)
+        label, intensity = self._named(_LABEL), self._named(_INTENSITY)
+        if intensity is not None and (options.positives or label is None):
+            return intensity
+        if label is not None:
+            return label
+        others = [column for column in self.others if column != self._named(_NAME)]
+        numbers = [column for column in others if self.holds_intensities(column)]
+        labels = [column for column in others if column not in numbers and self._holds_labels(column)]
+        if numbers and (options.positives or not labels):
+            nearest = min(numbers, key=lambda column: (abs(column - self.sequence), -column))
+            if len(numbers) > 1:
+                warn(f"{self.table.path}: column {nearest + 1} is taken as the intensity; -o column=N picks another")
+            return nearest
+        if len(labels) > 1:
+            raise InputError(
+                f"columns {labels[0] + 1} and {labels[1] + 1} could both be the labels; pick one with -o column=N",
+                self.table.path,
+            )
+        return labels[0] if labels else None
+
+    def name(self, outcome: int | None) -> int | None:
+        if (named := self._named(_NAME)) is not None:
+            return named
+        texts = (column for column in self.others if not self._holds_numbers(column) and not self._holds_labels(column))
+        return next((column for column in texts if column != outcome), None)
+
+    def holds_intensities(self, column: int) -> bool:
+        if not self._holds_numbers(column):
+            return False
+        values = {row.cells[column] for row in self.rows}
+        return sum(self.table.is_number(value) and not meaning(value) for value in values) > 2
+
+    def _holds_numbers(self, column: int) -> bool:
+        return 2 * sum(map(self.table.is_number, self.cells[column])) > len(self.cells[column])
+
+    def _holds_labels(self, column: int) -> bool:
+        values = {row.cells[column] for row in self.rows}
+        if len(values) > 10:
+            return False
+        return any(map(meaning, values)) or 2 <= len(values - {""}) <= len(self.rows) / 2
+
+    def _named(self, names: Sequence[str]) -> int | None:
+        column = self.table.column(*names) if self.has_header else None
+        return None if column == self.sequence else column
+
+    def _chosen(self, choice: str) -> int:
+        column = self._named([choice])
+        if column is None:
+            column = {str(other + 1): other for other in self.others}.get(choice)
+        if column is None:
+            raise InputError(
+                f"the table has no column {choice!r} beside its sequences; give -o column a header or a number from 1",
+                self.table.path,
+            )
+        return column
+
+    def _most_like_dna(self) -> int:
+        texts = ["".join(cells) for cells in self.cells]
+        sizes = [len(text) * (plain_share(text) >= 0.7) / len(self.cells[0]) for text in texts]
+        if max(sizes) < 3:
+            raise InputError(
+                "found no DNA or RNA sequences (protein, coordinates and motif matrices are not read); "
+                "give FASTA, or a table with a column of sequences",
+                self.table.path,
+            )
+        if sum(size >= max(10, max(sizes) / 2) for size in sizes) > 1:
+            raise InputError("two columns hold sequences; put the header 'sequence' above one", self.table.path)
+        return sizes.index(max(sizes))
+
+
+def _brightest(table: Table, rows: Sequence[TableRow], column: int, positives: int | None) -> list[str]:
+    if positives is None:
+        raise InputError(
+            f"column {column + 1} holds intensities, not labels; say how many of the brightest probes are bound, "
+            "as in -o positives=500, or label the whole file, as in bound=PATH",
+            table.path,
+        )
+    if positives >= len(rows):
+        raise InputError(f"positives={positives} leaves no control among {len(rows):,} probes; lower it", table.path)
+    intensities = np.array([table.number(row, column) for row in rows])
+    labels = [CONTROL] * len(rows)
+    for place in np.argsort(-intensities, kind="stable")[:positives]:
+        labels[place] = BOUND
+    return labels

@@ -1,0 +1,168 @@
+"""The motif task: y says whether a protein binds a sequence, and h says where and on which strand."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from spl_framework import (
+    ClassTask,
+    Curve,
+    FloatArray,
+    Format,
+    InputError,
+    Picture,
+    Preset,
+    Reading,
+    Results,
+    Run,
+    Sample,
+    Summary,
+    View,
+    warn,
+)
+from splf_motif.alphabet import BOUND, CONTROL
+from splf_motif.demo import planted_samples
+from splf_motif.linker import Linker, find_linker
+from splf_motif.logo import draw_logo
+from splf_motif.options import PAPER, MotifOptions
+from splf_motif.reading import read_sequences
+from splf_motif.scanner import Scanner
+from splf_motif.seeding import NARROWEST, find_seed
+from splf_motif.summary import summarise_run
+from splf_motif.windows import Shape, WindowBatch
+from splf_motif.writers import formats_of, scan_results
+
+_SHIFTS = (-1, 1, -2, 2)
+
+
+class MotifTask(ClassTask):
+    """Find the DNA motif that tells bound sequences from controls.
+
+    x is a string of nucleotide letters, and y is "bound" or "control".
+    """
+
+    Options = MotifOptions
+    presets: Mapping[str, Preset] = {"paper": PAPER}
+    classes = (BOUND, CONTROL)
+    batch_size = 8192
+
+    def __init__(self, options: MotifOptions) -> None:
+        self.options = options
+        self._adopt(np.zeros((options.width or NARROWEST, 4)), Linker())
+
+    @property
+    def n_features(self) -> int:
+        return self.scanner.shape.n_features
+
+    def joint_feature(self, x: str, y: str, h: int) -> FloatArray:
+        rows, classes, latents = np.array([[0], [self.classes.index(y)], [h]])
+        return self.scanner.batch([x]).class_features(rows, classes, latents)[0].astype(np.float64)
+
+    def n_latents(self, x: str, y: str) -> int:
+        return self.scanner.shape.n_latents(len(self.scanner.searched(x))) if y == BOUND else 1
+
+    def batch(self, samples: Sequence[Sample]) -> WindowBatch:
+        return self.scanner.batch([sample.x for sample in samples], self.labels(samples))
+
+    def initial_latent(self, x: str, y: str, rng: np.random.Generator) -> int:
+        if y != BOUND:
+            return 0
+        if self.options.start == "random":
+            return super().initial_latent(x, y, rng)
+        return int(self.scanner.batch([x]).best_sites(self._seed_tables)[0][0])
+
+    def moves(self, w: FloatArray) -> Sequence[FloatArray]:
+        """The motif shifted each way. A column that comes in is flat, at the mean of one that left."""
+        shape, moved = self.scanner.shape, []
+        for shift in (shift for shift in _SHIFTS if abs(shift) < shape.width):
+            matrix = np.roll(shape.matrix(w), shift, axis=0)
+            wrapped = matrix[:shift] if shift > 0 else matrix[shift:]
+            wrapped[:] = wrapped.mean(axis=1, keepdims=True)
+            moved.append(np.append(matrix, w[matrix.size :]))
+        return moved
+
+    def default_C(self, samples: Sequence[Sample]) -> float:
+        return 100.0
+
+    def fit(self, samples: Sequence[Sample]) -> None:
+        if not all(isinstance(sample.x, str) and sample.y in self.classes for sample in samples):
+            raise InputError(f"give each sample's x as a string of bases, and its y as {BOUND!r} or {CONTROL!r}")
+        bound, control = ([sample.x for sample in samples if sample.y == name] for name in self.classes)
+        if not bound or not control:
+            raise InputError(f"the training data has one class only; add {CONTROL if bound else BOUND} sequences")
+        options = self.options
+        linker = find_linker(bound) if options.trim_linker else Linker()
+        for end, bases in (("begin", linker.head), ("end", linker.tail)):
+            if bases:
+                warn(
+                    f"the bound sequences {end} with the same {len(bases)} bases ({bases[:60]}), which are left out "
+                    "as a linker; -o trim_linker=false keeps them"
+                )
+        self._adopt(np.zeros((options.width or NARROWEST, 4)), linker)
+        if options.width is None or options.start == "enriched":
+            self._adopt(find_seed(self.scanner, bound, control, options.width), linker)
+        width = self.scanner.shape.width
+        if all(len(self.scanner.searched(x)) < width for x in bound):
+            raise InputError(
+                f"every bound sequence is too short for a motif of {width} bases; give longer ones or a lower -o width"
+            )
+
+    def state(self) -> Mapping[str, Any]:
+        return {"seed": self._seed, "linker": [self.scanner.linker.head, self.scanner.linker.tail]}
+
+    def restore(self, state: Mapping[str, Any], version: int) -> None:
+        head, tail = map(str, state["linker"])
+        self._adopt(np.asarray(state["seed"], np.float64), Linker(head, tail))
+
+    def read(self, reading: Reading) -> Sequence[Sample]:
+        return read_sequences(reading, self.options)
+
+    def demo(self, rng: np.random.Generator) -> Sequence[Sample]:
+        return planted_samples(rng)
+
+    def metrics(self, results: Results) -> Mapping[str, float]:
+        _, scores = scan_results(self.scanner, results)
+        is_bound = np.array([sample.y == BOUND for sample in results.samples])
+        metrics = dict(super().metrics(results))
+        if is_bound.any() and not is_bound.all():
+            metrics["auc"] = area_under_roc(scores[is_bound], scores[~is_bound])
+        return metrics
+
+    def formats(self) -> Sequence[Format]:
+        return formats_of(self.scanner)
+
+    def summarise(self, run: Run) -> Summary:
+        return summarise_run(self.scanner, run)
+
+    def views(self, run: Run) -> Sequence[View]:
+        distances = [step.notes.get("hamming") for step in run.history]
+        return [
+            Picture(
+                "Motif",
+                draw_logo(np.array(run.summary["counts"]), "png"),
+                f"{run.summary['consensus']}, from {run.summary['sites']:,} sites in bound sequences.",
+            ),
+            Curve(
+                "Distance between the selected sites",
+                [math.nan if distance is None else distance for distance in distances],
+                "mean Hamming distance per position",
+                "Over the bound sequences that each iteration trained on. Unrelated sites give about 0.75.",
+            ),
+        ]
+
+    def _adopt(self, seed: FloatArray, linker: Linker) -> None:
+        """The seed matrix fixes the width, and places the first sites."""
+        options = self.options
+        shape = Shape(len(seed), 2 if options.strands == "both" else 1, options.background, options.skip_last)
+        self.scanner = Scanner(shape, linker)
+        self._seed = seed
+        self._seed_tables = shape.tables(np.append(seed, np.zeros(shape.n_features - seed.size)))
+
+
+def area_under_roc(bound: FloatArray, control: FloatArray) -> float:
+    """The chance that a bound sequence outscores a control. A tie counts half."""
+    control = np.sort(control)
+    below = np.searchsorted(control, bound, "left") + np.searchsorted(control, bound, "right")
+    return float(below.mean() / (2 * len(control)))

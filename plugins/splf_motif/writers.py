@@ -1,0 +1,88 @@
+"""Results as files: each sequence's best site, the matrix and the logo."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from spl_framework import FloatArray, Format, IntArray, Results, warn
+from spl_framework.files import csv_text
+from splf_motif.alphabet import BASES, BOUND
+from splf_motif.logo import draw_logo
+from splf_motif.scanner import Scanner
+
+
+def formats_of(scanner: Scanner) -> list[Format]:
+    table = "Each sequence's class, score and best site, with positions from 1"
+    return [
+        Format("tsv", f"{table}.", partial(_table, scanner, "\t"), (".tsv", ".txt")),
+        Format("csv", f"{table}, with commas.", partial(_table, scanner, ","), (".csv",)),
+        Format("bed", "Each sequence's best site, as BED6.", partial(_bed, scanner), (".bed",)),
+        Format("meme", "The matrix in MEME minimal format.", partial(_meme, scanner), (".meme",), needs_data=False),
+        Format("logo", "The sequence logo as PNG.", partial(_logo, "png"), (".png",), needs_data=False),
+        Format("svg", "The sequence logo as SVG.", partial(_logo, "svg"), (".svg",), needs_data=False),
+    ]
+
+
+def scan_results(scanner: Scanner, results: Results) -> tuple[IntArray, FloatArray]:
+    """The best site of every sequence. A prediction of control has none, so they are found afresh."""
+    sequences = [sample.x for sample in results.samples]
+    if short := scanner.count_too_short(sequences):
+        warn(
+            f"{short:,} of {len(sequences):,} sequences are too short for the motif of {scanner.shape.width} bases; "
+            "they are scored as if filled up with N, and get no site"
+        )
+    return scanner.best_sites(results.w, sequences)
+
+
+def _rows(scanner: Scanner, results: Results) -> Iterator[dict[str, Any]]:
+    latents, scores = scan_results(scanner, results)
+    columns = zip(results.samples, results.predictions, latents.tolist(), scores.tolist(), strict=True)
+    for number, (sample, guess, h, score) in enumerate(columns, 1):
+        site = scanner.site(sample.x, h)
+        yield {
+            "name": sample.name or str(number),
+            "class": guess.y,
+            "score": score,
+            "start": site and site.start + 1,
+            "end": site and site.end,
+            "strand": site and site.strand,
+            "site": site and site.letters,
+            **({"p_bound": dict(guess.probabilities)[BOUND]} if guess.probabilities else {}),
+        }
+
+
+def _table(scanner: Scanner, separator: str, results: Results) -> str:
+    return csv_text(_rows(scanner, results), separator)
+
+
+def _bed(scanner: Scanner, results: Results) -> str:
+    return "".join(
+        f"{'_'.join(row['name'].split())}\t{row['start'] - 1}\t{row['end']}\t{row['site']}\t"
+        f"{row['score']:.6g}\t{row['strand']}\n"
+        for row in _rows(scanner, results)
+        if row["site"]
+    )
+
+
+def _meme(scanner: Scanner, results: Results) -> str:
+    summary = results.summary
+    counts = np.array(summary["counts"])
+    frequencies = zip(BASES, summary["base_frequencies"], strict=True)
+    lines = [
+        "MEME version 4\n",
+        f"ALPHABET= {BASES}\n",
+        f"strands: {'+ -' if scanner.shape.strands == 2 else '+'}\n",
+        "Background letter frequencies",
+        " ".join(f"{base} {share:.4f}" for base, share in frequencies) + "\n",
+        f"MOTIF {summary['consensus']}",
+        # Some readers insist on an E-value. None is computed, and 0 is the format's default.
+        f"letter-probability matrix: alength= 4 w= {len(counts)} nsites= {summary['sites']} E= 0",
+        *(" ".join(f"{share:.6f}" for share in row / row.sum()) for row in counts),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _logo(file_format: str, results: Results) -> bytes:
+    return draw_logo(np.array(results.summary["counts"]), file_format)
