@@ -8,6 +8,7 @@ import numpy as np
 
 from spl_framework import AnyArray, InputError
 from spl_framework.files import read_bytes
+from splf_digits.stack import Stack, stack_of_arrays
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 
@@ -17,7 +18,19 @@ def is_idx(path: Path) -> bool:
     return len(start) == 4 and start[:2] == b"\0\0" and start[2] in _TYPES and start[3] > 0
 
 
-def read_idx(path: Path) -> AnyArray:
+def read_idx(path: Path) -> Stack:
+    pixels = _read_array(path)
+    if pixels.ndim == 1:
+        raise InputError("this file holds labels; name the images file, and its labels are found beside it", path)
+    name = re.sub("idx[234]", "idx1", path.name.lower().removesuffix(".gz").replace("images", "labels"))
+    if _letters(name) == _letters(path.name):
+        return stack_of_arrays(path, pixels, None, "name it NAME-images, and put NAME-labels beside it")
+    beside = [file for file in path.parent.iterdir() if _letters(file.name) == _letters(name) and file.is_file()]
+    labels = _read_array(min(beside)) if beside else None
+    return stack_of_arrays(path, pixels, labels, f"put {name} or {name}.gz beside it")
+
+
+def _read_array(path: Path) -> AnyArray:
     if not is_idx(path):
         raise InputError("this is not an IDX file; copy or download it again", path)
     _, _, kind, dimensions = read_bytes(path, 4)
@@ -36,20 +49,6 @@ def read_idx(path: Path) -> AnyArray:
     return np.frombuffer(content, _TYPES[kind], offset=offset).reshape(shape)
 
 
-def labels_name(images: Path) -> str:
-    """What the labels of an images file are called, in lower case and without ".gz"."""
-    return re.sub("idx[34]", "idx1", images.name.lower().removesuffix(".gz").replace("images", "labels"))
-
-
-def labels_beside(images: Path) -> Path | None:
-    """The labels file, packed or not. Some archivers turn "-idx" into ".idx", so punctuation is ignored."""
-    wanted = _letters(labels_name(images))
-    if wanted == _letters(images.name):
-        return None
-    return min(
-        (path for path in images.parent.iterdir() if _letters(path.name) == wanted and path.is_file()), default=None
-    )
-
-
 def _letters(name: str) -> str:
+    """Either file may be packed, and some archivers turn "-idx" into ".idx"."""
     return re.sub(r"[-._]", "", name.lower().removesuffix(".gz"))

@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework import AnyArray, ArrayBatch, ClassTask, FloatArray, Preset, Reading, Sample
+from spl_framework import AnyArray, ArrayBatch, ClassTask, FloatArray, Preset, Reading, Run, Sample, View
+from splf_digits.demo import drawn_digits
 from splf_digits.features import Features, Projection
+from splf_digits.framing import images_of
 from splf_digits.options import DigitsOptions
 from splf_digits.reading import read_samples
+from splf_digits.views import rotation_views
 
 
 class DigitsTask(ClassTask):
@@ -35,11 +38,11 @@ class DigitsTask(ClassTask):
 
     def joint_feature(self, x: AnyArray, y: str, h: int) -> FloatArray:
         blocks = np.zeros((len(self.classes), self.features.length))
-        blocks[self.classes.index(y)] = self.features.vectors(_images([Sample(x)]))[0, h]
+        blocks[self.classes.index(y)] = self.features.vectors(images_of([Sample(x)], self.options.ink))[0, h]
         return blocks.ravel()
 
     def batch(self, samples: Sequence[Sample]) -> ArrayBatch:
-        vectors = self.features.vectors(_images(samples)).reshape(-1, self.features.length)
+        vectors = self.features.vectors(images_of(samples, self.options.ink)).reshape(-1, self.features.length)
         return ArrayBatch(vectors, np.full(len(samples), self.options.angles), self.labels(samples), len(self.classes))
 
     def describe_latent(self, x: AnyArray, y: str, h: int) -> Mapping[str, Any]:
@@ -47,7 +50,7 @@ class DigitsTask(ClassTask):
 
     def fit(self, samples: Sequence[Sample]) -> None:
         super().fit(samples)
-        self.features = Features.fitted(self.options, _images(samples))
+        self.features = Features.fitted(self.options, images_of(samples, self.options.ink))
 
     def state(self) -> Mapping[str, Any]:
         pca = self.features.projection
@@ -61,6 +64,11 @@ class DigitsTask(ClassTask):
     def read(self, reading: Reading) -> Sequence[Sample]:
         return read_samples(reading, self.options)
 
+    def demo(self, rng: np.random.Generator) -> Sequence[Sample]:
+        return drawn_digits(self.options.classes, rng)
 
-def _images(samples: Sequence[Sample]) -> AnyArray:
-    return np.array([sample.x for sample in samples])
+    def default_C(self, samples: Sequence[Sample]) -> float:
+        return float(len(samples))
+
+    def views(self, run: Run) -> Sequence[View]:
+        return rotation_views(run, self.options)
