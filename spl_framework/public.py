@@ -3,15 +3,32 @@
 from spl_framework.array_batch import ArrayBatch
 from spl_framework.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from spl_framework.batches import Batch, BatchTask, Blocks, Choices, Posterior, Scan, SummingBatch, Sums
+from spl_framework.catalogue import make_task
 from spl_framework.class_batch import BestLatents, ClassBatch, LatentScores
 from spl_framework.class_task import ClassTask
+from spl_framework.data import read_samples
 from spl_framework.errors import DataWarning, InputError, PluginError, SplfError, warn
 from spl_framework.history import Run, Step, Summary
 from spl_framework.hooks import hookimpl
 from spl_framework.jit import compiled
 from spl_framework.listed import ListedTask
+from spl_framework.model import Model, load_model
 from spl_framework.options import option
+from spl_framework.pacing import Fit, Learner, Pace, Paced, Pacing, Round, Schedule, self_paced
+from spl_framework.problem import Anchors, Problem, Violations
+from spl_framework.rows import Rows
 from spl_framework.samples import Format, Prediction, Preset, Reading, Results, Sample, Source
+from spl_framework.solving import (
+    ConvexSolve,
+    Emit,
+    Iteration,
+    KeepsState,
+    QPBackEnd,
+    QPSolution,
+    SharesWeights,
+    Solution,
+    Solver,
+)
 from spl_framework.tasks import (
     ChoosesC,
     Draws,
@@ -29,9 +46,11 @@ from spl_framework.tasks import (
     Validates,
     Writes,
 )
+from spl_framework.training import Interrupted, train
 from spl_framework.views import Box, Curve, Gallery, MarkedText, Picture, Span, Tile, View
 
 __all__ = [
+    "Anchors",
     "AnyArray",
     "ArrayBatch",
     "Batch",
@@ -44,10 +63,13 @@ __all__ = [
     "ChoosesC",
     "ClassBatch",
     "ClassTask",
+    "ConvexSolve",
     "Curve",
     "DataWarning",
     "Draws",
+    "Emit",
     "FindsRival",
+    "Fit",
     "Fits",
     "FloatArray",
     "Format",
@@ -57,23 +79,40 @@ __all__ = [
     "HasStrata",
     "InputError",
     "IntArray",
+    "Interrupted",
+    "Iteration",
+    "KeepsState",
     "LatentScores",
+    "Learner",
     "ListedTask",
     "ListsCandidates",
     "MarkedText",
+    "Model",
+    "Pace",
+    "Paced",
+    "Pacing",
     "Picture",
     "PluginError",
     "Posterior",
     "Prediction",
     "Preset",
+    "Problem",
     "ProposesMoves",
+    "QPBackEnd",
+    "QPSolution",
     "Reading",
     "Reads",
     "Results",
+    "Round",
+    "Rows",
     "Run",
     "Sample",
     "Scan",
+    "Schedule",
     "Scores",
+    "SharesWeights",
+    "Solution",
+    "Solver",
     "Source",
     "Span",
     "SplfError",
@@ -86,9 +125,15 @@ __all__ = [
     "Tile",
     "Validates",
     "View",
+    "Violations",
     "Writes",
     "compiled",
     "hookimpl",
+    "load_model",
+    "make_task",
     "option",
+    "read_samples",
+    "self_paced",
+    "train",
     "warn",
 ]

@@ -1,0 +1,77 @@
+from typing import Annotated, Any
+
+from typer import Argument
+
+from spl_framework.cli import flags
+from spl_framework.cli.terminal import show, show_json, show_table
+from spl_framework.errors import InputError, PluginError
+
+
+def plugins(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="Show this plugin's options.")] = None,
+    json: flags.Json = False,
+) -> None:
+    """List the installed plugins, or one plugin's options, presets and formats."""
+    from spl_framework.catalogue import GROUPS, list_plugins, plugin_names
+    from spl_framework.options import suggest
+
+    listings = list_plugins(name)
+    if name and not listings:
+        known = [known for kind in GROUPS for known in plugin_names(kind)]
+        raise InputError(f"there is no plugin called {name!r}; {suggest(name, known, 'installed')}")
+    if name and all(listing.error for listing in listings):
+        raise PluginError(str(listings[0].error))
+    entries = [vars(listing) | (details(listing) if name and not listing.error else {}) for listing in listings]
+    if json:
+        show_json({"plugins": entries})
+    elif name:
+        for entry in entries:
+            _show_details(entry)
+    else:
+        rows = [
+            (e["name"], e["kind"], e["distribution"], f"BROKEN: {e['error']}" if e["error"] else e["description"])
+            for e in entries
+        ]
+        show_table(["name", "kind", "from", "what it is"], rows)
+
+
+def details(listing: Any) -> dict[str, Any]:
+    from spl_framework.catalogue import load_plugin, make_plugin
+    from spl_framework.errors import SplfError
+    from spl_framework.options import describe_options
+    from spl_framework.outputs import formats_of
+
+    plugin = load_plugin(listing.kind, listing.name)
+    try:
+        formats = formats_of(make_plugin("task", listing.name, {})) if listing.kind == "task" else ()
+    except SplfError:  # The task needs options, or fitting, before it can say.
+        formats = ()
+    return {
+        "options": [vars(option) for option in describe_options(plugin)],
+        "presets": {name: vars(preset) for name, preset in getattr(plugin, "presets", {}).items()},
+        "formats": [{"name": known.name, "help": known.help, "suffixes": known.suffixes} for known in formats],
+    }
+
+
+def as_typed(value: Any) -> str:
+    """An option's value as a user would type it."""
+    if isinstance(value, tuple):
+        return ",".join(map(as_typed, value))
+    return "auto" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _show_details(entry: dict[str, Any]) -> None:
+    show(f"{entry['name']} ({entry['kind']}, from {entry['distribution']}): {entry['error'] or entry['description']}")
+    if options := entry.get("options"):
+        show()
+        rows = [
+            (o["name"], as_typed(o["default"]), o["type"], o["help"] + " Not saved with the model." * o["reading"])
+            for o in options
+        ]
+        show_table(["option", "default", "takes", "meaning"], rows)
+    for name, preset in entry.get("presets", {}).items():
+        settings = [f"-o {key}={as_typed(value)}" for key, value in preset["options"].items()]
+        show(f"\n--preset {name} is {' '.join(settings + [f'-C {C:g}' for C in [preset['C']] if C])}")
+    if formats := entry.get("formats"):
+        show()
+        show_table(["format", "endings", "holds"], [(f["name"], " ".join(f["suffixes"]), f["help"]) for f in formats])

@@ -1,0 +1,56 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from spl_framework.cli import flags
+from spl_framework.cli.terminal import plain, show_json, stdout, tell
+from spl_framework.errors import InputError
+
+
+def predict(
+    model_file: flags.ModelFile,
+    data: flags.Data = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write here, and not on standard output.")] = None,
+    format: Annotated[
+        str | None, Option(metavar="F", help="A format from `splf plugins TASK`. Default: by the ending of --out.")
+    ] = None,
+    options: flags.TaskOptions = None,
+    task: flags.TaskFile = None,
+    jobs: flags.Jobs = 1,
+    json: flags.Json = False,
+) -> None:
+    """Write a model's predictions, or a view of the model itself."""
+    from spl_framework.data import input_paths, read_samples
+    from spl_framework.model import open_model
+    from spl_framework.options import parse_pairs, suggest
+    from spl_framework.outputs import formats_of
+    from spl_framework.writing import check_writable, write_output
+
+    model = open_model(model_file, task, parse_pairs(options or ()))
+    formats = {known.name: known for known in formats_of(model.task)}
+    by_ending = (name for name, known in formats.items() if out and out.name.lower().endswith(known.suffixes))
+    name = format.lower() if format else next(by_ending, next(iter(formats)))
+    if name not in formats:
+        raise InputError(f"the task has no format {format!r}; {suggest(name, formats, 'its formats')}")
+    if formats[name].needs_data and not data:
+        raise InputError(f"the format {name} needs data to predict for; add --data PATH")
+    if out:
+        check_writable(out, [model_file, *input_paths(data or ())], may_be_folder=True)
+
+    samples = read_samples(model.task, data or (), "predict") if formats[name].needs_data else []
+    content = model.render(samples, name, jobs=jobs)
+    facts = {"format": name, "n_samples": len(samples), "out": out}
+    if out:
+        write_output(out, content)
+        tell(f"Wrote {out}.")
+    elif not isinstance(content, str):
+        raise InputError(f"the format {name} is not text; add --out to say where it goes")
+    elif json:
+        facts["text"] = content
+    elif stdout().isatty():
+        stdout().write(plain(content))
+    else:
+        stdout().buffer.write(content.encode(errors="replace"))
+    if json:
+        show_json(facts)

@@ -1,0 +1,116 @@
+"""Standard output, standard error and exit statuses. Users' text is never read as markup or control codes."""
+
+import functools
+import math
+import os
+import re
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import redirect_stdout
+from contextvars import ContextVar
+from typing import Any, TextIO
+
+import typer
+
+from spl_framework.errors import DataWarning, SplfError
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_stdout: ContextVar[TextIO] = ContextVar("stdout")
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command one message for each expected failure, and sole use of standard output."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        token = _stdout.set(sys.stdout)
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            # Whatever a plugin prints goes to standard error.
+            with redirect_stdout(sys.stderr), warnings.catch_warnings():
+                warnings.simplefilter("default", DataWarning)
+                warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+                command(**arguments)
+        except SplfError as error:
+            if os.environ.get("SPLF_TRACEBACK"):
+                raise
+            tell(f"Error: {error}")
+            raise typer.Exit(error.exit_status) from None
+        except MemoryError:
+            tell("Error: out of memory; use less data or fewer features, or lower --qp dual:memory")
+            raise typer.Exit(1) from None
+        except KeyboardInterrupt:
+            tell("Interrupted.")
+            raise typer.Exit(130) from None
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+            _stdout.reset(token)
+
+    return run
+
+
+def plain(text: object) -> str:
+    """Text with its control characters spelt out."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def stdout() -> TextIO:
+    return _stdout.get(sys.stdout)
+
+
+def tell(text: str) -> None:
+    """Print a line on standard error."""
+    print(plain(text), file=sys.stderr, flush=True)
+
+
+def show(text: str = "") -> None:
+    """Print a line on standard output."""
+    encoding = stdout().encoding or "utf-8"
+    print(plain(text).encode(encoding, "replace").decode(encoding), file=stdout(), flush=True)
+
+
+def show_json(value: Mapping[str, Any]) -> None:
+    import json
+
+    print(json.dumps(_jsonable(value)), file=stdout(), flush=True)
+
+
+def show_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, show_header=header is not None, pad_edge=False, padding=(0, 2, 0, 0))
+    for name in header or ():
+        table.add_column(Text(plain(name)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(plain(cell), overflow="fold") for cell in row))
+    console = Console(file=stdout(), width=None if stdout().isatty() else 200)
+    with console.capture() as captured:
+        console.print(table)
+    lines = "\n".join(line.rstrip() for line in captured.get().splitlines())
+    print(lines.encode(console.encoding, "replace").decode(console.encoding), file=stdout(), flush=True)
+
+
+def show_metrics(metrics: Mapping[str, Mapping[str, float]]) -> None:
+    names = list(dict.fromkeys(name for values in metrics.values() for name in values))
+    rows = [[part, *(_figure(name, values.get(name)) for name in names)] for part, values in metrics.items()]
+    show_table(["", *names], rows)
+
+
+def _figure(name: str, value: float | None) -> str:
+    return "" if value is None else f"{value:.4f}" if name in ("auc", "loss") else f"{value:.2f}"
+
+
+def _jsonable(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_jsonable(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -1,0 +1,150 @@
+import shlex
+import sys
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from spl_framework.cli import flags
+from spl_framework.cli.terminal import show, show_json, show_metrics, show_table, tell
+
+
+def train(
+    task: flags.Task,
+    solver: Annotated[
+        str, Option("--solver", metavar="NAME", help="A solver, with any options: spl:mu=2,pace=linear.")
+    ] = "spl-plus",
+    qp: flags.QP = "dual",
+    data: flags.Data = None,
+    test: flags.Test = None,
+    preset: flags.Preset = None,
+    C: Annotated[float | None, Option("-C", help="The weight of the mean slack. Default: the task's.")] = None,
+    epsilon: flags.Epsilon = 0.001,
+    seed: flags.Seed = 0,
+    restarts: Annotated[int, Option(help="Train from this many seeds, and keep the lowest objective.")] = 1,
+    jobs: flags.Jobs = 1,
+    scheduler: flags.Scheduler = None,
+    options: flags.TaskOptions = None,
+    out: Annotated[Path | None, Option(metavar="MODEL", help="Save the model here.")] = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained page on the run.")] = None,
+    checkpoint: Annotated[Path | None, Option(metavar="FILE", help="Save the run here as it goes.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Carry on from the checkpoint, if it exists.")] = False,
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Stop with the best model so far.")] = None,
+    json: flags.Json = False,
+) -> None:
+    """Train a model. With no --data, train and test on the task's generated demo."""
+    from spl_framework.catalogue import make_plugin
+    from spl_framework.cli.progress import training_progress
+    from spl_framework.data import demo_samples, input_paths, read_samples
+    from spl_framework.execution.dataset import Dataset
+    from spl_framework.options import parse_pairs
+    from spl_framework.outputs import metrics_of
+    from spl_framework.samples import Results
+    from spl_framework.training import Interrupted, Plan, Training, fit_task
+    from spl_framework.writing import check_writable
+
+    unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
+    taken = [*input_paths(data or (), test or ()), *([Path(task)] if task.endswith(".py") else [])]
+    for path in filter(None, (checkpoint, out, report)):
+        check_writable(path, taken)
+        taken.append(path)
+    plan = Plan(solver, qp, C, epsilon, seed, restarts, time_limit, checkpoint, resume).checked()
+
+    start = time.monotonic()
+    samples = read_samples(unfitted, data, "train", seed) if data else demo_samples(unfitted, seed, 0)
+    if not data:
+        tell("Training on generated demo data. For your own, add --data PATH, and --test PATH to score it.")
+    fitted = fit_task(unfitted, samples)
+    held_out = read_samples(fitted, test, "evaluate", seed) if test else [] if data else demo_samples(fitted, seed, 1)
+    with Dataset(fitted, samples, jobs, scheduler) as dataset:
+        loading = time.monotonic() - start
+        try:
+            with training_progress() as on_step:
+                trained = Training(dataset, plan, on_step).run()
+        except Interrupted as stop:
+            _keep(stop.model, out or (None if checkpoint else _free_name()))
+            raise
+        model = trained.model
+        if out:
+            model.save(out)
+        predictions = dataset.predict(model.w, model.probabilistic)
+        metrics = {"train": metrics_of(fitted, Results(model.w, samples, predictions, model.summary))}
+    if held_out:
+        metrics["test"] = model.evaluate(held_out, jobs=jobs)
+    facts = _facts(model, metrics, {"load": round(loading, 3), "train": round(trained.seconds, 3)})
+    if report:
+        from spl_framework.report import write_report
+
+        write_report(report, model, trained.run, metrics, shlex.join(["splf", *sys.argv[1:]]))
+    if not model.converged:
+        tell(f"Warning: training stopped at its {model.status}, and has not converged.")
+    if json:
+        show_json(facts)
+    else:
+        _show_summary(facts, out, report)
+
+
+def _free_name() -> Path:
+    return Path(time.strftime("interrupted-%Y%m%d-%H%M%S.splf"))
+
+
+def _keep(model: Any, path: Path | None) -> None:
+    if path:
+        model.save(path)
+        tell(f"Saved the best model so far (objective {model.objective:.6g}) to {path}.")
+
+
+def _facts(model: Any, metrics: dict[str, dict[str, float]], seconds: dict[str, float]) -> dict[str, Any]:
+    from spl_framework.catalogue import origin_of
+
+    return {
+        "task": origin_of("task", model.task).name,
+        **{key: model.settings[key] for key in ("solver", "qp", "seed", "n_train", "C")},
+        "n_features": len(model.w),
+        "objective": model.objective,
+        "converged": model.converged,
+        "status": model.status,
+        "iterations": len(model.history),
+        "oracle_passes": _tidy(model.oracle_passes),
+        "seconds": seconds,
+        "metrics": metrics,
+        "summary": model.summary,
+        "history": [
+            {
+                "stage": step.stage,
+                "objective": step.objective,
+                "K": step.K,
+                "easy": int(step.easy.sum()),
+                "passes": _tidy(step.passes),
+                # Notes on each sample stay in the model file.
+                **{key: value for key, value in step.notes.items() if value is None or _is_brief(value)},
+            }
+            for step in model.history
+        ],
+    }
+
+
+def _tidy(passes: float) -> float:
+    return round(passes) if float(passes).is_integer() else round(passes, 2)
+
+
+def _is_brief(value: Any) -> bool:
+    return isinstance(value, str | int | float)
+
+
+def _show_summary(facts: dict[str, Any], out: Path | None, report: Path | None) -> None:
+    seconds = facts["seconds"]
+    rows = [
+        ("task", f"{facts['task']}: {facts['n_train']:,} samples, {facts['n_features']:,} weights"),
+        ("solver", f"{facts['solver']} with {facts['qp']}, C = {facts['C']:g}, seed {facts['seed']}"),
+        ("objective", f"{facts['objective']:.6g} ({facts['status']})"),
+        ("work", f"{facts['iterations']} iterations, {facts['oracle_passes']:g} oracle passes"),
+        ("time", f"{seconds['load']:.1f} s loading, {seconds['train']:.1f} s training"),
+        *((key, f"{v:.6g}" if isinstance(v, float) else v) for key, v in facts["summary"].items() if _is_brief(v)),
+        ("model", out or "not saved; add --out FILE to keep it"),
+        *([("report", report)] if report else []),
+    ]
+    show_table(None, rows)
+    show()
+    show_metrics(facts["metrics"])

@@ -1,0 +1,1 @@
+"""Where inference runs: here, in threads, in processes or on a cluster."""

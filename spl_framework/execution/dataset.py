@@ -1,0 +1,153 @@
+"""A fitted task on its samples, cut into shards that answer as one."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from spl_framework.arrays import AnyArray, FloatArray, IntArray
+from spl_framework.batches import BatchTask, Choices, Scan, Sums
+from spl_framework.blame import blamed, failure, sample_name
+from spl_framework.errors import InputError
+from spl_framework.execution.hosts import Call, Host, Part, Processes, Threads, one_blas_thread
+from spl_framework.execution.per_sample import opaque
+from spl_framework.rows import Rows, join, no_rows
+from spl_framework.samples import Prediction, Sample
+
+_PER_SAMPLE_SHARDS = 32
+
+
+class Dataset:
+    """The cut depends on the task and the data alone, so that results do not depend on where shards run.
+
+    ``rows`` are always in rising order. Close it, or use it in a ``with`` block.
+    """
+
+    def __init__(
+        self, task: Any, samples: Sequence[Sample], jobs: int = 1, scheduler: Any = None, first: int = 0
+    ) -> None:
+        self.task, self.samples = task, samples
+        self.length: int = task.n_features
+        self.batched = isinstance(task, BatchTask)
+        self.all_rows = np.arange(len(samples))
+        size = task.batch_size if self.batched else -(-len(samples) // _PER_SAMPLE_SHARDS)
+        count = -(-len(samples) // size)
+        self.starts = np.minimum(np.arange(count + 1) * size, len(samples))
+        parts = [Part(samples[a:b], first + int(a)) for a, b in zip(self.starts, self.starts[1:], strict=False)]
+        jobs = min(job_count(jobs), count)
+        self.host: Host
+        with one_blas_thread():
+            if scheduler is not None:
+                from spl_framework.execution.cluster import Cluster
+
+                self.host = Cluster(task, parts, scheduler)
+            else:
+                self.host = (Threads if self.batched or jobs == 1 else Processes)(task, parts, jobs)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.host.close()
+
+    def scan(self, w: FloatArray, rows: IntArray, tight: bool) -> Scan:
+        scans: list[Scan] = self._spread("scan", rows, (), (w, tight))
+        if len(scans) == 1:
+            return scans[0]
+        return Scan(
+            _joined([scan.truth for scan in scans]),
+            _stacked([scan.rival_codes for scan in scans], 0),
+            _stacked([scan.rival_scores for scan in scans], -np.inf),
+            _stacked([scan.rival_losses for scan in scans], 0),
+        )
+
+    def features(self, rows: IntArray, codes: AnyArray) -> Rows:
+        return join(self._spread("features", rows, (codes,), ()) or [no_rows(self.length)])
+
+    def sums_fast(self) -> bool:
+        return self.host.run([Call(0, "sums_fast", ())])[0]
+
+    def sums(self, w: FloatArray, rows: IntArray, weights: FloatArray | None, truth_only: bool) -> Sums:
+        parts: list[Sums] = self._spread("sums", rows, (weights,), (w, truth_only))
+        features = None if weights is None else np.sum([np.asarray(part.features) for part in parts], axis=0)
+        return Sums(np.concatenate([part.log_sums for part in parts]), features)
+
+    def predict(self, w: FloatArray, probabilistic: bool) -> list[Prediction]:
+        with one_blas_thread():
+            if probabilistic:
+                return [
+                    _likeliest(*row)
+                    for part in self._spread("posterior", self.all_rows, (), (w,))
+                    for row in zip(part.codes, part.scores.tolist(), part.probabilities.tolist(), strict=True)
+                ]
+            best = _joined(self._spread("predict", self.all_rows, (), (w,)))
+        pairs = self.decode(self.all_rows, best.codes)
+        return [Prediction(y, h, score) for (y, h), score in zip(pairs, best.scores.tolist(), strict=True)]
+
+    def initial_codes(self, rng: np.random.Generator) -> AnyArray:
+        latents: list[Any] = []
+        initial_latent = self.task.initial_latent
+        try:
+            for sample in self.samples:
+                latents.append(initial_latent(sample.x, sample.y, rng))
+        except Exception as error:
+            raise failure(
+                "task", self.task, "initial_latent", error, sample_name(self.samples, len(latents))
+            ) from error
+        pairs = zip(self.samples, latents, strict=True)
+        if not self.batched:
+            return opaque(((sample.y, h) for sample, h in pairs), len(latents))
+        with blamed("task", self.task, "encode"):
+            encode = self.task.encode
+            return np.array([encode(sample.x, sample.y, h) for sample, h in pairs], np.int64)
+
+    def decode(self, rows: Iterable[int], codes: AnyArray) -> list[tuple[Any, Any]]:
+        if not self.batched:
+            return list(codes)
+        with blamed("task", self.task, "decode"):
+            decode, samples = self.task.decode, self.samples
+            return [decode(samples[row].x, code) for row, code in zip(rows, codes.tolist(), strict=True)]
+
+    def _spread(self, method: str, rows: IntArray, by_row: tuple[Any, ...], shared: tuple[Any, ...]) -> list[Any]:
+        cuts = np.searchsorted(rows, self.starts).tolist()
+        return self.host.run(
+            [
+                Call(shard, method, (rows[a:b] - self.starts[shard], *(_cut(v, a, b) for v in by_row), *shared))
+                for shard, (a, b) in enumerate(zip(cuts, cuts[1:], strict=False))
+                if b > a
+            ]
+        )
+
+
+def job_count(jobs: int) -> int:
+    if jobs < 0:
+        raise InputError(f"jobs cannot be {jobs}; give the number of cores to use, or 0 for all")
+    return jobs or os.cpu_count() or 1
+
+
+def _cut(values: AnyArray | None, start: int, stop: int) -> AnyArray | None:
+    return None if values is None else values[start:stop]
+
+
+def _joined(parts: Sequence[Choices]) -> Choices:
+    return Choices(np.concatenate([part.codes for part in parts]), np.concatenate([part.scores for part in parts]))
+
+
+def _stacked(parts: Sequence[AnyArray], fill: float) -> AnyArray:
+    width = max(part.shape[1] for part in parts)
+    return np.concatenate(
+        [
+            p if p.shape[1] == width else np.pad(p, ((0, 0), (0, width - p.shape[1])), constant_values=fill)
+            for p in parts
+        ]
+    )
+
+
+def _likeliest(pairs: AnyArray, scores: list[float], probabilities: list[float]) -> Prediction:
+    best = probabilities.index(max(probabilities))
+    listed = [(pair[0], share) for pair, share in zip(pairs, probabilities, strict=True) if pair is not None]
+    return Prediction(pairs[best][0], pairs[best][1], scores[best], listed)

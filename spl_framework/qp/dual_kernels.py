@@ -1,0 +1,147 @@
+"""Compiled steps on the dual of the convex step.
+
+Sample i has an anchor a and cached candidates φₖ with losses Δₖ and weights αₖ ≥ 0, Σ αₖ ≤ cᵢ. With ψₖ = a − φₖ,
+w = Σᵢ Σₖ αₖψₖ. The unspent weight cᵢ − Σ αₖ belongs to the constraint ξ ≥ 0, which has place −1 below.
+A group is a sample that has candidates. Its Gram matrix of the ψ lies flat in `gram` from ``gram_starts[group]``.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from spl_framework.arrays import BoolArray, FloatArray, IntArray
+from spl_framework.jit import compiled
+from spl_framework.row_kernels import add, clear, dot
+
+
+@compiled
+def fill_gram(
+    anchors: Any,
+    candidates: Any,
+    layout: Any,
+    gram: FloatArray,
+    old_gram: FloatArray,
+    old_rows: IntArray,
+    old_places: IntArray,
+    scratch: FloatArray,
+) -> None:
+    """Copy the products that still hold, and compute the rest.
+
+    A candidate's old Gram row starts at ``old_rows[entry]``, which is −1 if it has none. Those that have one
+    come first in their group.
+    """
+    samples, starts, gram_starts = layout
+    for group in range(len(samples)):
+        first, size, base = starts[group], starts[group + 1] - starts[group], gram_starts[group]
+        for k in range(size):
+            old = old_rows[first + k]
+            on_anchor = 0.0
+            if old < 0:
+                add(anchors, samples[group], 1.0, scratch)
+                add(candidates, first + k, -1.0, scratch)
+                on_anchor = dot(anchors, samples[group], scratch)
+            for other in range(k + 1):
+                if old < 0:
+                    product = on_anchor - dot(candidates, first + other, scratch)
+                else:
+                    product = old_gram[old + old_places[first + other]]
+                gram[base + k * size + other] = gram[base + other * size + k] = product
+            if old < 0:
+                clear(anchors, samples[group], scratch)
+                clear(candidates, first + k, scratch)
+
+
+@compiled
+def improve(
+    anchors: Any,
+    candidates: Any,
+    layout: Any,
+    gram: FloatArray,
+    losses: FloatArray,
+    alphas: FloatArray,
+    costs: FloatArray,
+    w: FloatArray,
+    order: IntArray,
+    lively: BoolArray,
+    gradients: FloatArray,
+    before: FloatArray,
+) -> float:
+    """Visit the groups in `order`, and take pairwise steps in each. Returns the sum of the gaps met on the way.
+
+    ``lively[group]`` is set to whether the group is worth another visit soon.
+    """
+    samples, starts, gram_starts = layout
+    total_gap = 0.0
+    for group in order:
+        sample, first, base = samples[group], starts[group], gram_starts[group]
+        size, cost = starts[group + 1] - first, costs[sample]
+        anchor_score = dot(anchors, sample, w)
+        unspent, highest, earned, used = cost, 0.0, 0.0, 0
+        for k in range(size):
+            gradients[k] = losses[first + k] + dot(candidates, first + k, w) - anchor_score
+            before[k] = alphas[first + k]
+            unspent -= before[k]
+            used += before[k] > 0
+            highest = max(highest, gradients[k])
+            earned += before[k] * gradients[k]
+        if unspent < 1e-12 * cost:
+            unspent = 0.0
+        gap = cost * highest - earned
+        total_gap += gap
+        movable = gap > 1e-11 * cost
+        lively[group] = movable or used + (unspent > 0) > 1
+        if not movable:
+            continue
+
+        enough = 0.0
+        for step in range(2 * size - 1):
+            up, down, top, bottom = -1, -1, 0.0, 0.0 if unspent > 0 else np.inf
+            for k in range(size):
+                if gradients[k] > top:
+                    up, top = k, gradients[k]
+                if gradients[k] < bottom and alphas[first + k] > 0:
+                    down, bottom = k, gradients[k]
+            if top - bottom <= enough:
+                break
+            if step == 0:
+                enough = 0.1 * (top - bottom)
+            curvature = 0.0
+            if up >= 0:
+                curvature += gram[base + up * size + up]
+            if down >= 0:
+                curvature += gram[base + down * size + down]
+            if up >= 0 and down >= 0:
+                curvature -= 2 * gram[base + up * size + down]
+            move = unspent if down < 0 else alphas[first + down]
+            if curvature * move > top - bottom:
+                move = (top - bottom) / curvature
+            for end, change in ((up, move), (down, -move)):
+                if end < 0:
+                    unspent += change
+                else:
+                    alphas[first + end] += change
+                    for k in range(size):
+                        gradients[k] -= change * gram[base + end * size + k]
+
+        spent = 0.0
+        for k in range(size):
+            change = alphas[first + k] - before[k]
+            if change != 0:
+                add(candidates, first + k, -change, w)
+                spent += change
+        if abs(spent) > 1e-15 * cost:
+            add(anchors, sample, spent, w)
+    return total_gap
+
+
+@compiled
+def cached_slacks(
+    anchors: Any, candidates: Any, layout: Any, losses: FloatArray, w: FloatArray, slacks: FloatArray
+) -> None:
+    """Raise each sample's slack to what its cached candidates prove."""
+    samples, starts, _ = layout
+    for group in range(len(samples)):
+        sample = samples[group]
+        anchor_score = dot(anchors, sample, w)
+        for entry in range(starts[group], starts[group + 1]):
+            slacks[sample] = max(slacks[sample], losses[entry] + dot(candidates, entry, w) - anchor_score)

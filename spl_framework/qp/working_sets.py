@@ -1,0 +1,127 @@
+"""Each sample's cached candidates with their dual weights."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from spl_framework.arrays import BoolArray, FloatArray, IntArray
+from spl_framework.problem import Violations
+from spl_framework.qp import dual_kernels
+from spl_framework.rows import Rows, alike, differences, join, no_rows, stack_vectors
+
+_BY_ENTRY = ("owners", "losses", "alphas", "idle", "same_y")
+# Besides its features, an entry has its place in them, the arrays above, and a few products.
+ENTRY_OVERHEAD = 80
+
+
+class WorkingSets:
+    """One entry for each candidate, in order of the samples that own them. `dual_kernels` has the notation."""
+
+    def __init__(self, n: int, length: int) -> None:
+        self.n, self.length = n, length
+        self.anchors = self.candidates = no_rows(length)
+        self.owners: IntArray = np.empty(0, np.int64)
+        self.losses: FloatArray = np.empty(0)
+        self.alphas: FloatArray = np.empty(0)
+        self.idle: IntArray = np.empty(0, np.int64)
+        self.same_y: BoolArray = np.empty(0, np.bool_)
+        self.gram: FloatArray = np.empty(0)
+        self.layout = _layout(self.owners)
+        self._scratch = np.zeros(length)
+
+    @property
+    def nbytes(self) -> int:
+        return self.candidates.values.nbytes + self.candidates.columns.nbytes + ENTRY_OVERHEAD * len(self.owners)
+
+    def update(self, anchors: Rows, keep: BoolArray, new: Violations) -> None:
+        """Move to these anchors, drop the entries not kept, and add new ones with no weight."""
+        samples, starts, gram_starts = self.layout
+        sizes = np.diff(starts)
+        places = np.arange(len(self.owners)) - np.repeat(starts[:-1], sizes)
+        gram_rows = np.repeat(gram_starts[:-1], sizes) + places * np.repeat(sizes, sizes)
+        if len(self.anchors):
+            gram_rows[np.repeat(differences(self.anchors, anchors, samples), sizes)] = -1
+        else:
+            gram_rows[:] = -1
+
+        count = len(new.rows)
+        owners = np.concatenate([self.owners, new.rows])
+        order = np.flatnonzero(np.concatenate([keep, np.ones(count, np.bool_)]))
+        order = order[np.argsort(owners[order], kind="stable")]
+
+        def extended(old: Any, added: Any) -> Any:
+            return np.concatenate([old, np.broadcast_to(added, count)])[order]
+
+        self.owners = owners[order]
+        self.losses, self.same_y = extended(self.losses, new.losses), extended(self.same_y, new.losses == 0)
+        self.alphas, self.idle = extended(self.alphas, 0.0), extended(self.idle, 0)
+        self.anchors, self.candidates = alike([anchors, join([self.candidates, new.features], order)])
+        self.layout = _layout(self.owners)
+        old_gram, self.gram = self.gram, np.empty(self.layout[2][-1])
+        dual_kernels.fill_gram(
+            *self.stores, self.gram, old_gram, extended(gram_rows, -1), extended(places, 0), self._scratch
+        )
+
+    @property
+    def stores(self) -> tuple[Any, Any, Any]:
+        return self.anchors.store, self.candidates.store, self.layout
+
+    def weights(self) -> FloatArray:
+        """w, summed afresh from the dual weights."""
+        spent = np.bincount(self.owners, self.alphas, self.n)
+        return self.anchors.weighted_sum(spent) - self.candidates.weighted_sum(self.alphas)
+
+    def share(self, row: int) -> FloatArray:
+        entries = np.arange(*np.searchsorted(self.owners, [row, row + 1]))
+        alphas = self.alphas[entries]
+        on_anchor = self.anchors.weighted_sum(alphas.sum(keepdims=True), np.array([row]))
+        return on_anchor - self.candidates.weighted_sum(alphas, entries)
+
+    def slacks(self, anchors: Rows, w: FloatArray) -> FloatArray:
+        """The slacks that the cached candidates prove."""
+        slacks = np.zeros(self.n)
+        anchors, candidates = alike([anchors, self.candidates])
+        dual_kernels.cached_slacks(anchors.store, candidates.store, self.layout, self.losses, w, slacks)
+        return slacks
+
+    def merge(self, anchors: Rows) -> None:
+        """Replace each sample's entries by their weighted mean, which is a valid constraint and leaves w as it is."""
+        from scipy.sparse import csr_array
+
+        used = np.flatnonzero(self.alphas > 0)
+        samples, groups = np.unique(self.owners[used], return_inverse=True)
+        spent = np.bincount(groups, self.alphas[used])
+        mixture = csr_array((self.alphas[used] / spent[groups], (groups, used)), (len(samples), len(self.owners)))
+        means = mixture @ self.candidates.to_sparse()
+        features = Rows.of(means, self.length) if len(self.candidates.columns) else _as_blocks(means)
+        features, same_y = _with_precision(features, anchors), mixture @ self.same_y > 0
+        self.update(anchors, np.zeros(len(self.owners), np.bool_), Violations(samples, features, mixture @ self.losses))
+        self.alphas, self.same_y = spent, same_y
+
+    def state(self) -> dict[str, Any]:
+        return {"candidates": asdict(self.candidates), **{name: getattr(self, name) for name in _BY_ENTRY}}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """The products are computed anew at the next `update`."""
+        self.candidates = Rows(**state["candidates"])
+        for name in _BY_ENTRY:
+            setattr(self, name, state[name])
+        self.layout = _layout(self.owners)
+
+
+def _as_blocks(sparse: Any) -> Rows:
+    step = max(2**21 // sparse.shape[1], 1)
+    parts = (sparse[start : start + step].toarray() for start in range(0, sparse.shape[0], step))
+    return join([stack_vectors(list(part), sparse.shape[1]) for part in parts] or [no_rows(sparse.shape[1])])
+
+
+def _with_precision(rows: Rows, model: Rows) -> Rows:
+    return Rows(rows.values.astype(model.values.dtype), rows.bounds, rows.offsets, rows.columns, rows.length)
+
+
+def _layout(owners: IntArray) -> tuple[IntArray, IntArray, IntArray]:
+    """The samples that have entries, where their entries start, and where their Gram matrices start."""
+    starts = np.append(np.flatnonzero(np.diff(owners, prepend=-1)), len(owners))
+    return owners[starts[:-1]], starts, np.concatenate([[0], np.cumsum(np.diff(starts) ** 2)])

@@ -1,0 +1,195 @@
+"""Many feature vectors in one flat store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from spl_framework import row_kernels
+from spl_framework.arrays import BoolArray, FloatArray, IntArray
+from spl_framework.batches import Blocks
+
+_NO_COLUMNS = np.empty(0, np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Feature vectors of one length. Use them through `dot`, `weighted_sum`, `take` and `to_sparse`.
+
+    Row r's non-zero part is ``values[bounds[r]:bounds[r + 1]]``. It starts at ``offsets[r]`` of the vector or,
+    if there are ``columns``, is spread over those. The fields are not public.
+    """
+
+    values: FloatArray
+    bounds: IntArray
+    offsets: IntArray
+    columns: IntArray
+    length: int
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    def dot(self, w: FloatArray, rows: IntArray | None = None) -> FloatArray:
+        """Each row's product with w."""
+        if np.shape(w) != (self.length,):
+            raise ValueError(f"w has shape {np.shape(w)}, but there are {self.length} features")
+        chosen = self._chosen(rows)
+        out = np.empty(len(chosen))
+        row_kernels.dots(self.store, chosen, np.require(w, np.float64, "CW"), out)
+        return out
+
+    def weighted_sum(self, weights: FloatArray, rows: IntArray | None = None) -> FloatArray:
+        """Σ weight × row, as a dense vector."""
+        chosen = self._chosen(rows)
+        if np.shape(weights) != chosen.shape:
+            raise ValueError(f"there are {len(chosen)} rows, but the weights have shape {np.shape(weights)}")
+        total = np.zeros(self.length)
+        row_kernels.add_many(self.store, chosen, np.require(weights, np.float64, "CW"), total)
+        return total
+
+    def take(self, rows: IntArray) -> "Rows":
+        """The given rows, in that order."""
+        return join([self], self._chosen(rows))
+
+    def to_sparse(self) -> Any:
+        """A SciPy CSR array of float64."""
+        from scipy.sparse import csr_array
+
+        spread = _spread(self)
+        return csr_array((spread.values.astype(np.float64), spread.columns, self.bounds), (len(self), self.length))
+
+    @property
+    def store(self) -> tuple[FloatArray, IntArray, IntArray, IntArray]:
+        return self.values, self.bounds, self.offsets, self.columns
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self.store)
+
+    @staticmethod
+    def of(matrix: Any, length: int) -> "Rows":
+        """Convert `Blocks`, a 2-D array or a sparse matrix. Compiled code trusts what this lets through."""
+        if hasattr(matrix, "tocsr"):
+            sparse = matrix.tocsr()
+            _check_length(sparse.shape[1:], length)
+            sparse.check_format(full_check=True)
+            zeros = np.zeros(sparse.shape[0], np.int64)
+            columns = np.require(sparse.indices, np.int32, "CW")
+            return Rows(_floats(sparse.data), sparse.indptr.astype(np.int64), zeros, columns, length)
+        if not isinstance(matrix, Blocks):
+            _check_length(np.shape(matrix)[1:], length)
+            matrix = Blocks(np.asarray(matrix), np.zeros(len(matrix), np.int64))
+        count, width = matrix.values.shape
+        offsets = np.require(matrix.offsets, np.int64, "CW")
+        if offsets.shape != (count,) or (count and (offsets.min() < 0 or offsets.max() + width > length)):
+            raise ValueError(f"the blocks of {width} values do not lie within the {length} features")
+        return Rows(_floats(matrix.values).ravel(), np.arange(count + 1) * width, offsets, _NO_COLUMNS, length)
+
+    def _chosen(self, rows: IntArray | None) -> IntArray:
+        if rows is None:
+            return np.arange(len(self))
+        chosen = np.require(rows, np.int64, "CW")
+        if len(chosen) and not 0 <= chosen.min() <= chosen.max() < len(self):
+            raise IndexError(f"rows must be from 0 to {len(self) - 1}")
+        return chosen
+
+
+def no_rows(length: int) -> Rows:
+    return Rows.of(Blocks(np.empty((0, 0), np.float32), np.empty(0, np.int64)), length)
+
+
+def stack_vectors(vectors: Sequence[Any], length: int) -> Rows:
+    """Rows from single dense or sparse vectors. A dense one loses the zeros at its ends."""
+    if not vectors:
+        return no_rows(length)
+    if any(hasattr(vector, "tocsr") for vector in vectors):
+        columns, parts = zip(*(_non_zeros(vector, length) for vector in vectors), strict=True)
+        bounds = _bounds(np.array([len(part) for part in parts]))
+        zeros = np.zeros(len(vectors), np.int64)
+        return Rows(_floats(np.concatenate(parts)), bounds, zeros, np.concatenate(columns).astype(np.int32), length)
+    for vector in vectors:
+        _check_length(np.shape(vector), length)
+    dense = _floats(np.array(vectors))
+    present = dense != 0
+    starts = present.argmax(axis=1)
+    lengths = np.where(present.any(axis=1), length - present[:, ::-1].argmax(axis=1) - starts, 0)
+    bounds = _bounds(lengths)
+    values = np.empty(bounds[-1], dense.dtype)
+    row_kernels.copy_stretches(dense.ravel(), np.arange(len(dense)) * length + starts, lengths, values, bounds[:-1])
+    return Rows(values, bounds, starts, _NO_COLUMNS, length)
+
+
+def join(parts: Sequence[Rows], order: IntArray | None = None) -> Rows:
+    """Concatenate, and pick the rows in `order` from the result, with one copy."""
+    if len(parts) == 1 and order is None:
+        return parts[0]
+    parts = alike(parts)
+    lengths = np.concatenate([np.diff(part.bounds) for part in parts])
+    offsets = np.concatenate([part.offsets for part in parts])
+    if order is None:
+        values, columns = np.concatenate([p.values for p in parts]), np.concatenate([p.columns for p in parts])
+        return Rows(values, _bounds(lengths), offsets, columns, parts[0].length)
+    lengths = lengths[order]
+    bounds = _bounds(lengths)
+    values = np.empty(bounds[-1], parts[0].values.dtype)
+    columns = np.empty(bounds[-1] if any(len(part.columns) for part in parts) else 0, np.int32)
+    first = 0
+    for part in parts:
+        places = np.flatnonzero((order >= first) & (order < first + len(part)))
+        stretches = part.bounds[order[places] - first], lengths[places]
+        row_kernels.copy_stretches(part.values, *stretches, values, bounds[places])
+        if len(columns):
+            row_kernels.copy_stretches(part.columns, *stretches, columns, bounds[places])
+        first += len(part)
+    return Rows(values, bounds, offsets[order], columns, parts[0].length)
+
+
+def alike(parts: Sequence[Rows]) -> list[Rows]:
+    """The same rows in one layout and one precision."""
+    if any(len(part.columns) for part in parts):
+        parts = [_spread(part) for part in parts]
+    precision = np.result_type(np.float32, *(part.values for part in parts if len(part.values)))
+    return [Rows(p.values.astype(precision, copy=False), p.bounds, p.offsets, p.columns, p.length) for p in parts]
+
+
+def differences(first: Rows, second: Rows, rows: IntArray) -> BoolArray:
+    """Which of the rows are not the same in both."""
+    different = np.zeros(len(rows), np.bool_)
+    if first is not second:
+        first, second = alike([first, second])
+        row_kernels.mark_different(first.store, second.store, rows, different)
+    return different
+
+
+def _spread(rows: Rows) -> Rows:
+    if len(rows.columns) or not len(rows.values):
+        return rows
+    columns = np.arange(len(rows.values)) + np.repeat(rows.offsets - rows.bounds[:-1], np.diff(rows.bounds))
+    return Rows(rows.values, rows.bounds, np.zeros_like(rows.offsets), columns.astype(np.int32), rows.length)
+
+
+def _non_zeros(vector: Any, length: int) -> tuple[IntArray, FloatArray]:
+    if not hasattr(vector, "tocsr"):
+        _check_length(np.shape(vector), length)
+        return np.flatnonzero(vector), np.asarray(vector)[np.flatnonzero(vector)]
+    _check_length(vector.shape[1:] if len(vector.shape) == 2 and vector.shape[0] == 1 else vector.shape, length)
+    columns = vector.indices if vector.format == "csr" else (vector := vector.tocoo()).coords[-1]
+    if len(columns) and not 0 <= columns.min() <= columns.max() < length:
+        raise ValueError(f"Φ has an index outside 0 to {length - 1}")
+    return columns, vector.data
+
+
+def _check_length(shape: tuple[int, ...], length: int) -> None:
+    if shape != (length,):
+        raise ValueError(f"Φ has shape {shape}, but n_features is {length}")
+
+
+def _floats(values: Any) -> FloatArray:
+    return np.require(values, np.float32 if values.dtype == np.float32 else np.float64, "CW")
+
+
+def _bounds(lengths: IntArray) -> IntArray:
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
