@@ -1,0 +1,30 @@
+"""Self-contained HTML pages, from the templates beside this file."""
+
+import functools
+import re
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+# HTML allows none of these, and a lone surrogate, as in a file's undecodable name, cannot be saved.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def render_page(template_name: str, **context: Any) -> str:
+    """Fill a template that extends ``base.html``. Every value is escaped."""
+    return printable(_environment().get_template(template_name).render(**context))
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+@functools.cache
+def _environment() -> Environment:
+    return Environment(
+        loader=PackageLoader("spl_framework.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
