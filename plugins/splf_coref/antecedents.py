@@ -1,0 +1,181 @@
+"""The default model: each mention is a sample, and chooses one earlier mention or none.
+
+x is a `MentionAt`. y is an array of the earlier mentions of its entity; a prediction holds only the one chosen.
+h is the antecedent, or NEW. The loss is the forest's, split by mention: 1 for a missing right link, and r for a
+wrong link.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spl_framework import AnyArray, BoolArray, Choices, FloatArray, IntArray, Sample, Scan
+from splf_coref.corpus_task import CorpusTask
+from splf_coref.documents import MAX_MENTIONS, Document, Record, members
+from splf_coref.features import templates
+from splf_coref.features.links import NEW, Rows, candidates, given_rows, hashed_rows, offsets, stacked, stretches
+
+_RIVALS = 3
+_ONLY_ROW = np.zeros(1, np.int64)
+
+
+class MentionAt(NamedTuple):
+    document: Document
+    mention: int
+
+
+class AntecedentTask(CorpusTask):
+    """Coreference, with a latent antecedent for each mention."""
+
+    max_mentions = MAX_MENTIONS
+    hash_bits = 20
+    batch_size = 2048
+
+    def samples_of(self, record: Record, group: str) -> Iterator[Sample]:
+        document = record.document
+        earlier: dict[int, IntArray] = {}
+        for entity in map(np.array, [] if record.entities is None else members(record.entities)):
+            earlier.update((mention, entity[:rank]) for rank, mention in enumerate(entity.tolist()))
+        for index, mention in enumerate(document.mentions):
+            name = f"{document.name}, token {mention.start}: {document.text(index)[:60]}"
+            yield Sample(MentionAt(document, index), earlier.get(index), name=name, group=group)
+
+    def document_of(self, x: MentionAt) -> Document:
+        return x.document
+
+    def edges_of(self, x: MentionAt, h: int) -> IntArray:
+        return np.array([] if h == NEW else [x.mention, h], np.int32).reshape(-1, 2)
+
+    def true_edges(self, x: MentionAt, y: IntArray) -> IntArray:
+        return self.edges_of(x, y[-1] if len(y) else NEW)
+
+    def default_C(self, samples: Sequence[Sample]) -> float:
+        """C multiplies the mean slack, so it grows with the data to keep each mention's pull the same."""
+        return max(0.03 * len(samples), 100.0)
+
+    def link_rows(self, document: Document, later: IntArray, earlier: IntArray) -> Rows:
+        self.check_kind(document)
+        if self.given_features:
+            return given_rows(document, later, earlier, self.given_features)
+        new = earlier == NEW
+        starting = hashed_rows(document, later[new], later[new], templates.NEW, self.hash_bits)
+        linking = hashed_rows(document, later[~new], earlier[~new], templates.LINK, self.hash_bits)
+        return stacked([starting, linking]).take(np.argsort(np.argsort(~new, kind="stable")))
+
+    def joint_feature(self, x: MentionAt, y: IntArray, h: int) -> Any:
+        return self.link_rows(x.document, np.array([x.mention]), np.array([h])).matrix(self.n_features)
+
+    def latent_inference(self, w: FloatArray, x: MentionAt, y: IntArray) -> int:
+        return int(self.batch([Sample(x, y)]).scan(w, _ONLY_ROW).truth.codes[0]) + NEW
+
+    def loss_augmented_inference(self, w: FloatArray, x: MentionAt, y: IntArray) -> tuple[IntArray, int]:
+        scan = self.batch([Sample(x, y)]).scan(w, _ONLY_ROW)
+        violated = scan.rival_scores[0, 0] + scan.rival_losses[0, 0] > scan.truth.scores[0]
+        return self.decode(x, scan.rival_codes[0, 0] if violated else scan.truth.codes[0])
+
+    def rival_inference(self, w: FloatArray, x: MentionAt, y: IntArray) -> tuple[IntArray, int] | None:
+        scan = self.batch([Sample(x, y)]).scan(w, _ONLY_ROW)
+        return self.decode(x, scan.rival_codes[0, 0]) if scan.rival_scores[0, 0] > -np.inf else None
+
+    def predict(self, w: FloatArray, x: MentionAt) -> tuple[IntArray, int]:
+        return self.decode(x, self.batch([Sample(x)]).predict(w, _ONLY_ROW).codes[0])
+
+    def loss(self, x: MentionAt, y: IntArray, y_pred: IntArray, h_pred: int) -> float:
+        right = _right(x, y)
+        if h_pred in _candidates(x)[right]:
+            return 0.0
+        return float(not right[0]) + self.options.wrong_link_cost * (h_pred != NEW)
+
+    def initial_latent(self, x: MentionAt, y: IntArray, rng: np.random.Generator) -> int:
+        return int(_candidates(x)[_right(x, y)][-1])
+
+    def outputs(self, x: MentionAt) -> Iterator[IntArray]:
+        return (self.decode(x, antecedent - NEW)[0] for antecedent in _candidates(x))
+
+    def latents(self, x: MentionAt, y: IntArray) -> Iterator[int]:
+        yield from _candidates(x)[_right(x, y)].tolist()
+
+    def is_valid(self, x: MentionAt, y: IntArray, h: int) -> bool:
+        return h in self.latents(x, y)
+
+    def stratum(self, x: MentionAt, y: IntArray) -> bool:
+        return len(y) > 0
+
+    def encode(self, x: MentionAt, y: IntArray, h: int) -> int:
+        return h - NEW
+
+    def decode(self, x: MentionAt, code: int) -> tuple[IntArray, int]:
+        antecedent = int(code) + NEW
+        return np.array([] if antecedent == NEW else [antecedent], np.int64), antecedent
+
+    def batch(self, samples: Sequence[Sample]) -> "AntecedentBatch":
+        return AntecedentBatch(self, samples)
+
+
+def _candidates(x: MentionAt) -> IntArray:
+    return candidates(x.document)[x.mention]
+
+
+def _right(x: MentionAt, y: IntArray | None) -> BoolArray:
+    """Which candidates y allows. If it allows no antecedent within reach, the best that can be done is NEW."""
+    options = _candidates(x)
+    right = np.zeros(len(options), bool)
+    if y is not None and len(y):
+        right = y[np.minimum(np.searchsorted(y, options), len(y) - 1)] == options
+    right[0] = not right.any()
+    return right
+
+
+class AntecedentBatch:
+    """A run of mentions, with a row of features for each of their candidates."""
+
+    def __init__(self, task: AntecedentTask, samples: Sequence[Sample]) -> None:
+        self._width = task.n_features
+        parts = []
+        for document, run in itertools.groupby((sample.x for sample in samples), key=task.document_of):
+            options = [(x.mention, _candidates(x)) for x in run]
+            later = np.repeat([mention for mention, _ in options], [len(own) for _, own in options])
+            parts.append(task.link_rows(document, later, np.concatenate([own for _, own in options])))
+        self._links = stacked(parts)
+        counts = [len(_candidates(sample.x)) for sample in samples]
+        self._starts = offsets(counts)
+        self._codes = np.concatenate([_candidates(sample.x) for sample in samples]) - NEW
+        self._keys = np.repeat(np.arange(len(samples)) << 32, counts) + self._codes
+        right = np.concatenate([_right(sample.x, sample.y) for sample in samples])
+        missed = np.repeat(~right[self._starts[:-1]], counts)
+        self._losses = np.where(right, 0.0, missed + task.options.wrong_link_cost * (self._codes > 0))
+
+    def _scored(self, w: FloatArray, rows: IntArray) -> tuple[IntArray, IntArray, FloatArray]:
+        begins, links = stretches(self._starts, rows)
+        return begins, links, self._links.scores(w, links)
+
+    def scan(self, w: FloatArray, rows: IntArray) -> Scan:
+        begins, links, scores = self._scored(w, rows)
+        codes, losses = self._codes[links], self._losses[links]
+        truth = _best(np.where(losses == 0, scores, -np.inf), begins)
+        gains = np.where(losses > 0, scores + losses, -np.inf)
+        rivals, rival_scores = np.empty((len(rows), _RIVALS), np.int64), np.empty((len(rows), _RIVALS))
+        for rank in range(_RIVALS):
+            rivals[:, rank] = best = _best(gains, begins)
+            rival_scores[:, rank] = np.where(gains[best] > -np.inf, scores[best], -np.inf)
+            gains[best] = -np.inf
+        return Scan(Choices(codes[truth], scores[truth]), codes[rivals], rival_scores, losses[rivals])
+
+    def predict(self, w: FloatArray, rows: IntArray) -> Choices:
+        begins, links, scores = self._scored(w, rows)
+        best = _best(scores, begins)
+        # A link must beat NEW, which is each mention's first candidate.
+        best = np.where(scores[best] > scores[begins[:-1]], best, begins[:-1])
+        return Choices(self._codes[links[best]], scores[best])
+
+    def features(self, rows: IntArray, codes: AnyArray) -> Any:
+        links = np.searchsorted(self._keys, (rows.astype(np.int64) << 32) + codes.astype(np.int64))
+        return self._links.take(links).matrix(self._width)
+
+
+def _best(values: FloatArray, begins: IntArray) -> IntArray:
+    """The position of each stretch's highest value: the last, and so the nearest antecedent, among equals."""
+    highest = np.repeat(np.fmax.reduceat(values, begins[:-1]), np.diff(begins))
+    return np.maximum.reduceat(np.where(values < highest, 0, np.arange(len(values))), begins[:-1])

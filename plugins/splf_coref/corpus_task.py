@@ -1,0 +1,172 @@
+"""What the two models share: reading, scoring, writing and drawing whole documents."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from spl_framework import Format, InputError, IntArray, MarkedText, Preset, Reading, Results, Run, Sample, Span, View
+from splf_coref.demo import demo_lines
+from splf_coref.documents import Document, Record
+from splf_coref.features.attributes import stable_hash
+from splf_coref.formats.corpus import Clustered, mention_table, read_corpus, read_records, write_corpus
+from splf_coref.formats.pairs import MAX_FEATURE_INDEX
+from splf_coref.graphs import components, parents
+from splf_coref.options import Options
+from splf_coref.scores import score
+
+_DRAWN_DOCUMENTS = 3
+_DRAWN_TOKENS = 1200
+
+
+class CorpusTask(ABC):
+    presets: ClassVar[Mapping[str, Preset]] = {"paper": Preset({"model": "forest", "loss": "pairwise"}, C=1.0)}
+    Options = Options
+    state_version = 1
+    max_mentions: ClassVar[int]
+    hash_bits: ClassVar[int]
+
+    def __init__(self, options: Any) -> None:
+        self.options = options
+        self.given_features = 0  # The number of features in the training files; 0 if they were text.
+
+    @abstractmethod
+    def samples_of(self, record: Record, group: str) -> Iterable[Sample]: ...
+
+    @abstractmethod
+    def document_of(self, x: Any) -> Document: ...
+
+    @abstractmethod
+    def edges_of(self, x: Any, h: Any) -> IntArray:
+        """The links of a latent value, as rows of (later, earlier)."""
+
+    @abstractmethod
+    def true_edges(self, x: Any, y: Any) -> IntArray:
+        """Links that join what y says belongs together."""
+
+    @property
+    def n_features(self) -> int:
+        return self.given_features or 2**self.hash_bits
+
+    def check_kind(self, document: Document) -> None:
+        if (document.pairs is not None) != bool(self.given_features):
+            trained, given = ("pair features", "text") if self.given_features else ("text", "pair features")
+            raise InputError(
+                f"the model was trained on {trained}, but document {document.name} is {given}; give {trained}"
+            )
+
+    def read(self, reading: Reading) -> list[Sample]:
+        records = read_corpus(reading, self.max_mentions)
+        if reading.purpose == "train" and all(_all_alone(record.entities) for record in records):
+            raise InputError(
+                "every mention is an entity of its own, so there is no link to learn from; "
+                "give coreferent mentions the same id",
+                reading.sources[0].path,
+            )
+        return self._samples(records)
+
+    def demo(self, rng: np.random.Generator) -> list[Sample]:
+        return self._samples(read_records(demo_lines(rng), Path("demo")))
+
+    def _samples(self, records: Iterable[Record]) -> list[Sample]:
+        # Files may reuse a name, so the group also depends on the words.
+        return [
+            sample
+            for record in records
+            for words in [stable_hash([token.word for token in record.document.tokens])]
+            for sample in self.samples_of(record, f"{record.document.name} {words:08x}")
+        ]
+
+    def sample_strategy(self) -> Any:
+        """A Hypothesis strategy of labelled samples that are small enough for brute force."""
+        from hypothesis import strategies
+
+        from splf_coref.strategies import small_records
+
+        records = small_records(self.given_features)
+        return records.flatmap(lambda record: strategies.sampled_from(self._samples([record])[::-1]))
+
+    def fit(self, samples: Sequence[Sample]) -> None:
+        documents = {self.document_of(sample.x) for sample in samples}
+        self.given_features = max((each.pairs.features.shape[1] for each in documents if each.pairs), default=0)
+
+    def state(self) -> dict[str, Any]:
+        return {"given_features": self.given_features}
+
+    def restore(self, state: Mapping[str, Any], version: int) -> None:
+        count = state.get("given_features")
+        if not isinstance(count, int) or not 0 <= count <= MAX_FEATURE_INDEX:
+            raise InputError("the model's count of features is damaged; train it again")
+        self.given_features = count
+
+    def metrics(self, results: Results) -> dict[str, float]:
+        truth = self._clustered((sample.x, self.true_edges(sample.x, sample.y)) for sample in results.samples)
+        return score(
+            (dict(enumerate(key.tolist())), dict(enumerate(response.tolist())))
+            for (_, key), (_, response) in zip(truth, self._predicted(results), strict=True)
+        )
+
+    def formats(self) -> list[Format]:
+        def corpus(name: str | None) -> Any:
+            return functools.partial(self._write, name)
+
+        return [
+            Format("input", "The input's own format, with the predicted entities.", corpus(None)),
+            Format("conll", "CoNLL-2012 columns, for the reference scorer.", corpus("conll"), (".conll",)),
+            Format("conllu", "CoNLL-U with Entity=, as in CorefUD.", corpus("conllu"), (".conllu",)),
+            Format("jsonlines", "One JSON object a document.", corpus("jsonlines"), (".jsonlines", ".jsonl")),
+            Format(
+                "csv", "A row for each mention.", lambda results: mention_table(self._predicted(results)), (".csv",)
+            ),
+        ]
+
+    def _write(self, format: str | None, results: Results) -> str:
+        return write_corpus(self._predicted(results), format)
+
+    def _predicted(self, results: Results) -> Clustered:
+        pairs = zip(results.samples, results.predictions, strict=True)
+        return self._clustered((sample.x, self.edges_of(sample.x, prediction.h)) for sample, prediction in pairs)
+
+    def _clustered(self, links: Iterable[tuple[Any, IntArray]]) -> Clustered:
+        edges: dict[Document, list[IntArray]] = {}
+        for x, own in links:
+            edges.setdefault(self.document_of(x), []).append(own)
+        return [(each, components(len(each.mentions), *np.concatenate(own).T)) for each, own in edges.items()]
+
+    def views(self, run: Run) -> list[View]:
+        rows: dict[Document, list[int]] = {}
+        for row, sample in enumerate(run.samples):
+            rows.setdefault(self.document_of(sample.x), []).append(row)
+        views: list[View] = []
+        for document, own in list(rows.items())[:_DRAWN_DOCUMENTS]:
+            latents = zip(own, run.latents(own), strict=True)
+            views.append(_marked(document, np.concatenate([self.edges_of(run.samples[r].x, h) for r, h in latents])))
+        return views
+
+
+def _all_alone(entities: IntArray | None) -> bool:
+    return entities is None or bool((entities == np.arange(len(entities))).all())
+
+
+def _marked(document: Document, edges: IntArray) -> MarkedText:
+    count, shown = len(document.mentions), min(len(document.tokens), _DRAWN_TOKENS)
+    groups = np.unique(components(count, *edges.T), return_inverse=True)[1].tolist()
+    visible = [mention for mention in document.mentions if mention.start < shown]
+    spans = [
+        Span(
+            mention.start,
+            min(mention.end, shown - 1),
+            group,
+            None if parent is None or parent >= len(visible) else parent,
+        )
+        for mention, group, parent in zip(visible, groups, parents(count, edges), strict=False)
+    ]
+    caption = "Each colour is an entity. The links are the latent forest that the model imputes for the true entities."
+    if shown < len(document.tokens):
+        caption += f" These are the first {shown:,} of {len(document.tokens):,} tokens."
+    return MarkedText(
+        f"Entities and forest: {document.name}", [t.word for t in document.tokens[:shown]], spans, caption
+    )

@@ -1,0 +1,1 @@
+"""From a document's words to the features of its links."""

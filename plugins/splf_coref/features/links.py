@@ -1,0 +1,166 @@
+"""The links that a model may choose from, with their sparse features."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from spl_framework import AnyArray, FloatArray, IntArray, compiled
+from splf_coref.documents import Document, per_document
+from splf_coref.features.attributes import attributes, stable_hash
+from splf_coref.features.relations import RELATIONS, Pairs
+
+NEW = -1
+"""The antecedent of a mention that starts an entity."""
+
+_CHUNK = 2**15
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_NEAREST = 20
+# Beyond the nearest mentions, the latest few that share each of these with the mention.
+_RECALLED = {"words": 2, "lemma": 6, "entity": 3, "class": 4, "stem": 2, "initials": 1}
+_RECALLED_ENTITIES = 8
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A sparse matrix in CSR layout. Where ``values`` is empty every entry is 1, which halves its size."""
+
+    starts: IntArray
+    columns: IntArray
+    values: FloatArray
+
+    def scores(self, w: FloatArray, rows: IntArray) -> FloatArray:
+        scores = np.empty(len(rows))
+        _score(self.starts, self.columns, self.values, np.ascontiguousarray(w, np.float64), rows, scores)
+        return scores
+
+    def take(self, rows: IntArray) -> "Rows":
+        starts, entries = stretches(self.starts, rows)
+        return Rows(starts, self.columns[entries], self.values[entries] if self.values.size else self.values)
+
+    def matrix(self, width: int) -> Any:
+        """As a SciPy matrix, in which features that hash to one column are added up."""
+        from scipy.sparse import csr_array
+
+        values = self.values.copy() if self.values.size else np.ones(len(self.columns), np.float32)
+        matrix = csr_array((values, self.columns.astype(np.int32), self.starts.astype(np.int32)), (len(self), width))
+        matrix.sum_duplicates()
+        return matrix
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+
+@compiled
+def _score(
+    starts: IntArray, columns: IntArray, values: FloatArray, w: FloatArray, rows: IntArray, out: FloatArray
+) -> None:
+    for place in range(len(rows)):
+        first, stop = starts[rows[place]], starts[rows[place] + 1]
+        own = columns[first:stop]
+        total = 0.0
+        if len(values):
+            for entry in range(len(own)):
+                total += w[own[entry]] * values[first + entry]
+        else:
+            for entry in range(len(own)):
+                total += w[own[entry]]
+        out[place] = total
+
+
+def offsets(lengths: AnyArray | Sequence[int]) -> IntArray:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def stretches(starts: IntArray, rows: IntArray) -> tuple[IntArray, IntArray]:
+    """The positions from ``starts[r]`` to ``starts[r + 1]`` for each row in turn, and where each row's begin."""
+    lengths = starts[rows + 1] - starts[rows]
+    begins = offsets(lengths)
+    return begins, np.repeat(starts[rows] - begins[:-1], lengths) + np.arange(begins[-1])
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    return Rows(
+        offsets(np.concatenate([np.diff(part.starts) for part in parts])),
+        np.concatenate([part.columns for part in parts]),
+        np.concatenate([part.values for part in parts]),
+    )
+
+
+def hashed_rows(
+    document: Document, later: IntArray, earlier: IntArray, templates: Sequence[Sequence[str]], bits: int
+) -> Rows:
+    """A row of 2**bits columns for each pair."""
+    cuts = range(0, max(len(later), 1), _CHUNK)
+    return stacked([_hashed(document, later[c : c + _CHUNK], earlier[c : c + _CHUNK], templates, bits) for c in cuts])
+
+
+def _hashed(
+    document: Document, later: IntArray, earlier: IntArray, templates: Sequence[Sequence[str]], bits: int
+) -> Rows:
+    described = attributes(document)
+    pairs = Pairs(described.numbers, later.astype(np.intp), earlier.astype(np.intp))
+    parts = {}
+    for name in {name for template in templates for name in template}:
+        side, _, label = name.rpartition(".")
+        values = described.labels[label][getattr(pairs, side)] if side else RELATIONS[name](pairs) + 1
+        parts[name] = values.astype(np.uint64), values != 0
+    columns = np.empty((len(templates), len(later)), np.uint16 if bits <= 16 else np.uint32)
+    applies = np.ones(columns.shape, bool)
+    for number, template in enumerate(templates):
+        key = np.full(len(later), stable_hash(" ".join(template)) << 32, np.uint64)
+        for name in template:
+            key ^= parts[name][0]
+            key *= _MIXER
+            applies[number] &= parts[name][1]
+        columns[number] = key >> np.uint64(64 - bits)
+    return Rows(offsets(applies.sum(axis=0)), columns.T[applies.T], np.empty(0, np.float32))
+
+
+def given_rows(document: Document, later: IntArray, earlier: IntArray, width: int) -> Rows:
+    """The file's own features for each pair. A pair that it leaves out has none."""
+    assert document.pairs is not None
+    count, matrix = len(document.mentions), document.pairs.features[:, :width]
+    keys = document.pairs.later.astype(np.int64) * count + document.pairs.earlier
+    wanted = np.where(earlier == NEW, -1, later.astype(np.int64) * count + earlier)
+    places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    with_empty = Rows(
+        np.append(matrix.indptr, matrix.nnz).astype(np.int64), matrix.indices.astype(np.uint32), matrix.data
+    )
+    return with_empty.take(np.where(keys[places] == wanted, places, len(keys)))
+
+
+@per_document
+def candidates(document: Document) -> list[IntArray]:
+    """For each mention, NEW and then its possible antecedents in text order.
+
+    They are few however long the document is, so time and memory grow in step with its length.
+    """
+    if document.pairs is not None:
+        cuts = np.searchsorted(document.pairs.later, np.arange(1, len(document.mentions)))
+        return [np.append(NEW, earlier).astype(np.int32) for earlier in np.split(document.pairs.earlier, cuts)]
+    numbers = {name: values.tolist() for name, values in attributes(document).numbers.items()}
+    earlier: dict[tuple[str, int], list[int]] = defaultdict(list)
+    latest: dict[int, int] = {}
+    lists = []
+    for index in range(len(document.mentions)):
+        own = [((name, numbers[name][index]), count) for name, count in _RECALLED.items()]
+        own += [(("content", word), 3) for word in numbers["content"][index] if word]
+        found = {NEW, *range(max(index - _NEAREST, 0), index)}
+        for key, count in own:
+            found.update(earlier[key][-count:])
+        for role in ("speaker", "addressee"):
+            found.update(earlier["entity", numbers[role][index]][-2:])
+        found.update(latest.values())
+        lists.append(np.array(sorted(found), np.int32))
+        for key, _ in own:
+            earlier[key].append(index)
+        entity = numbers["entity"][index]
+        if len(earlier["entity", entity]) > 2:
+            latest.pop(entity, None)
+            latest[entity] = index
+            if len(latest) > _RECALLED_ENTITIES:
+                del latest[next(iter(latest))]
+    return lists

@@ -1,0 +1,1 @@
+"""The corpus formats: one module reads and writes each."""

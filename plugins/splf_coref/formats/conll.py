@@ -1,0 +1,137 @@
+"""CoNLL-2012 and its relatives: a token a row, with coreference in the last column."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from spl_framework import InputError, IntArray
+from splf_coref.documents import Document, Mention, Record, Token
+from splf_coref.formats.brackets import BracketReader, bracket_cells, split_brackets, writable_entities
+from splf_coref.formats.rows import ROW_ID, dependency_tokens, given, is_word, split_row
+from splf_coref.formats.trees import attach_tree
+
+BEGIN = re.compile(r"\s*#\s*begin\s+document\b(.*)", re.IGNORECASE)
+_END = re.compile(r"\s*#\s*end\s+document\b", re.IGNORECASE)
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    kept: str
+
+
+def read(lines: Iterable[str], path: Path) -> Iterator[Record]:
+    block: list[tuple[int, str]] = []
+    for number, line in enumerate(lines, 1):
+        if BEGIN.match(line):
+            if block:
+                break
+            block = [(number, line)]
+        elif block:
+            block.append((number, line))
+            if _END.match(line):
+                yield _document(block, path)
+                block = []
+        elif line.strip() and not line.lstrip().startswith("#"):
+            raise InputError("this line is outside any document; put '#begin document' above it", path, number)
+    if block:
+        raise InputError("this document has no '#end document'; check that the file is whole", path, block[0][0])
+
+
+def _document(block: list[tuple[int, str]], path: Path) -> Record:
+    start, heading = block[0]
+    rows = {number: row for number, line in block[1:-1] if (row := _row(number, line))}
+    word_column = _word_column(list(rows.values()), path)
+    tokens: list[Token] = []
+    positions: dict[int, int] = {}
+    brackets = BracketReader(path)
+    for sentence in _sentences(block, rows, word_column):
+        for position, row in enumerate(sentence, len(tokens)):
+            positions[row.line] = position
+            if given(row.cells[-1]):
+                brackets.add(row.cells[-1], position, row.line)
+        _add_tokens(tokens, [row.cells[:-1] for row in sentence], word_column)
+    if rows and not tokens:
+        raise InputError("the document has no words; give a word a row", path, start)
+    mentions, entities = brackets.finish(start)
+    layout = [
+        (rows[number].kept, positions.get(number, -1)) if number in rows else (line, None) for number, line in block
+    ]
+    name = re.sub(r"^\((.*)\);?", r"\1", BEGIN.sub(r"\1", heading).strip())
+    return Record(Document(name or path.name.split(".")[0], tokens, mentions, "conll", layout), entities, start)
+
+
+def _row(number: int, line: str) -> _Row | None:
+    text = line.strip()
+    cells = split_row(text)
+    # A two-column file may have "#" as a word.
+    if not text or (text.startswith("#") and not (len(cells) == 2 and _is_coreference(cells[1]))):
+        return None
+    if line.rstrip(" ").endswith("\t") and not split_brackets(cells[-1]):
+        return _Row(number, [*cells, ""], text + "\t")
+    return _Row(number, cells, text.removesuffix(cells[-1]))
+
+
+def _is_coreference(cell: str) -> bool:
+    return not given(cell) or split_brackets(cell) is not None
+
+
+def _word_column(rows: Sequence[_Row], path: Path) -> int:
+    """3 after a document, a part and a word number; 1 after a word number alone; otherwise 0."""
+
+    def fits(cells: list[str], column: int) -> bool:
+        if len(cells) < column + 2:
+            return False
+        return (cells[1] + cells[2]).isdigit() if column == 3 else column == 0 or bool(ROW_ID.fullmatch(cells[0]))
+
+    column = next((column for column in (3, 1) if 2 * sum(fits(row.cells, column) for row in rows) > len(rows)), 0)
+    for row in rows:
+        if not fits(row.cells, column):
+            expected = {3: "document, part, word number, word", 1: "word number, word", 0: "word"}[column]
+            raise InputError(
+                f"the row lacks a column; give {expected} and, last, coreference, with tabs or spaces between",
+                path,
+                row.line,
+            )
+    return column
+
+
+def _sentences(block: list[tuple[int, str]], rows: dict[int, _Row], word_column: int) -> Iterator[list[_Row]]:
+    """The rows that are tokens. A multiword token or an empty node is one only if a mention starts or ends on it."""
+    for _, run in itertools.groupby(block, key=lambda entry: bool(entry[1].strip())):
+        found = (rows[number] for number, _ in run if number in rows)
+        if sentence := [row for row in found if word_column != 1 or is_word(row.cells[0]) or given(row.cells[-1])]:
+            yield sentence
+
+
+def _add_tokens(tokens: list[Token], rows: list[list[str]], word_column: int) -> None:
+    first, sentence = len(tokens), tokens[-1].sentence + 1 if tokens else 0
+    if word_column == 1 and all(len(cells) >= 8 for cells in rows) and any(cells[6] == "0" for cells in rows):
+        tokens.extend(dependency_tokens(rows, sentence, first))
+    elif word_column == 3:
+        rows = [cells + [""] * (10 - len(cells)) for cells in rows]
+        tokens.extend(Token(cells[3], sentence, given(cells[4]), speaker=given(cells[9])) for cells in rows)
+        attach_tree(tokens, first, [cells[5] for cells in rows])
+    else:
+        tokens.extend(Token(cells[word_column], sentence) for cells in rows)
+
+
+def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
+    for document, entities in clustered:
+        mentions = [Mention(((mention.start, mention.end),)) for mention in document.mentions]
+        numbers = map(str, writable_entities(document.name, mentions, entities))
+        cells = bracket_cells((m.start, m.end, number, number) for m, number in zip(mentions, numbers, strict=True))
+        for text, token in document.layout if document.format == "conll" else _new_layout(document):
+            yield text if token is None else text + "|".join(cells.get(token, "-"))
+
+
+def _new_layout(document: Document) -> Iterator[tuple[str, int | None]]:
+    name = "_".join(document.name.split()).lstrip("#") or "_"
+    yield f"#begin document ({name}); part 000", None
+    for _, sentence in itertools.groupby(enumerate(document.tokens), key=lambda entry: entry[1].sentence):
+        for number, (position, token) in enumerate(sentence):
+            yield f"{name}\t0\t{number}\t{'_'.join(token.word.split()) or '_'}\t", position
+        yield "", None
+    yield "#end document", None

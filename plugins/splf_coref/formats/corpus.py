@@ -1,0 +1,119 @@
+"""Finding a corpus's files, telling their formats apart, and writing predictions."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from spl_framework import InputError, IntArray, Reading, warn
+from spl_framework.files import csv_text, list_files, plain_suffix, read_lines
+from splf_coref.documents import Document, Record, check_size, members
+from splf_coref.formats import conll, conllu, jsonlines, pairs
+
+_READERS = {"conll": conll.read, "conllu": conllu.read, "jsonlines": jsonlines.read, "pairs": pairs.read}
+_WRITERS = {"conll": conll.write, "conllu": conllu.write, "jsonlines": jsonlines.write, "pairs": pairs.write}
+# "conll" has no dot, for names such as .v4_gold_conll.
+_ENDINGS = ("conll", ".conllu", ".jsonlines", ".jsonl", ".json", ".pairs")
+
+Clustered = Sequence[tuple[Document, IntArray]]
+
+
+def read_corpus(reading: Reading, max_mentions: int) -> list[Record]:
+    """Every document that has mentions."""
+    records: list[Record] = []
+    for source in reading.sources:
+        if source.label is not None:
+            raise InputError("coref takes its labels from the files; give the path without LABEL=", source.path)
+        found = []
+        for path in _corpus_files(source.path):
+            for record in read_records(read_lines(path), path):
+                check_size(len(record.document.mentions), max_mentions, path, record.line)
+                if record.entities is None and reading.purpose != "predict":
+                    raise InputError(f"the entities are not given; label them to {reading.purpose}", path, record.line)
+                found.append(record)
+        if not any(record.document.mentions for record in found):
+            raise InputError("no mention is marked; coref links given mentions, so mark them first", source.path)
+        records.extend(found)
+    if len({record.document.pairs is None for record in records}) > 1:
+        raise InputError("the data mixes text with pair features; give one kind", reading.sources[0].path)
+    return _with_mentions(records)
+
+
+def _corpus_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = list_files(path)
+    chosen = [file for file in files if plain_suffix(file).endswith(_ENDINGS)]
+    if not chosen:
+        raise InputError("the folder has no .conll, .conllu, .jsonlines or .pairs file; name the files instead", path)
+    others = [file for file in sorted({*files} - {*chosen}) if not file.name.lower().startswith(("readme", "licen"))]
+    if others:
+        warn(f"{path}: passed over {len(others)} file(s) with other endings, such as {others[0].name}")
+    return chosen
+
+
+def read_records(lines: Iterable[str], path: Path) -> Iterator[Record]:
+    """Read one file, whose first line that is not a comment tells its format."""
+    lines = iter(lines)
+    opening: list[str] = []
+    for line in lines:
+        opening.append(line)
+        text = line.strip()
+        if conll.BEGIN.match(text) or (text and not text.startswith("#")):
+            return _READERS[_format_of(text, path, len(opening))](itertools.chain(opening, lines), path)
+    raise InputError("the file is empty; give at least one document", path)
+
+
+def _format_of(text: str, path: Path, line: int) -> str:
+    if conll.BEGIN.match(text):
+        return "conll"
+    if text.startswith("{"):
+        return "jsonlines"
+    if pairs.LOOKS_LIKE.match(text) and (len(text.split("\t")) != 10 or "#" in text.split("\t")[-1]):
+        return "pairs"
+    if text[0].isdigit() and len(text.split()) >= 10:
+        return "conllu"
+    raise InputError(
+        "this line starts no format that coref reads; give CoNLL-2012 (from '#begin document'), CoNLL-U, "
+        "jsonlines (one object a line) or pair features ('+1 index:value ... # document mention1 mention2')",
+        path,
+        line,
+    )
+
+
+def _with_mentions(records: list[Record]) -> list[Record]:
+    kept: list[Record] = []
+    leading: list[Document] = []
+    for record in records:
+        if record.document.mentions:
+            kept.append(record)
+        else:
+            (kept[-1].document.after if kept else leading).append(record.document)
+    if kept:
+        kept[0].document.before = leading
+    return kept
+
+
+def write_corpus(clustered: Clustered, format: str | None) -> str:
+    """The documents with these entities, in the named format or else in the one that they came in."""
+    formats = sorted({document.format for document, _ in clustered})
+    if format is None and len(formats) != 1:
+        raise InputError(f"the data mixes {' and '.join(formats)}; choose the output's format with --format")
+    everything = [
+        (each, entities if each is document else np.empty(0, np.int32))
+        for document, entities in clustered
+        for each in (*document.before, document, *document.after)
+    ]
+    return "".join(line + "\n" for line in _WRITERS[format or formats[0]](everything))
+
+
+def mention_table(clustered: Clustered) -> str:
+    rows = []
+    for document, entities in clustered:
+        numbers = {index: number for number, entity in enumerate(members(entities)) for index in entity}
+        rows += [
+            {"document": document.name, "start": m.start, "end": m.end, "text": document.text(i), "entity": numbers[i]}
+            for i, m in enumerate(document.mentions)
+        ]
+    return csv_text(rows)

@@ -1,0 +1,23 @@
+"""The options of both models."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from spl_framework import option
+
+_WRONG_LINK_COSTS = {"mitre": 0.3, "pairwise": 1.0}
+
+
+@dataclass(frozen=True)
+class Options:
+    model: Literal["antecedent", "forest"] = option(
+        "antecedent", "One antecedent for each mention, or the paper's spanning forest for each document."
+    )
+    loss: Literal["mitre", "pairwise"] = option(
+        "mitre", "The loss to train for. A wrong link costs r = 0.3 under mitre and r = 1 under pairwise."
+    )
+    r: float | None = option(None, "The cost of a wrong link, in place of the loss's own.", minimum=0.001, maximum=1000)
+
+    @property
+    def wrong_link_cost(self) -> float:
+        return _WRONG_LINK_COSTS[self.loss] if self.r is None else self.r
