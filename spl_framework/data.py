@@ -1,5 +1,6 @@
 """From what the user names as data to a task's samples."""
 
+import difflib
 import math
 from collections.abc import Iterable, Sequence
 from os import PathLike
@@ -44,12 +45,9 @@ def demo_samples(task: Any, seed: int, part: int) -> list[Sample]:
 
 
 def find_sources(data: Iterable[Named], purpose: Purpose) -> list[Source]:
-    sources = [item if isinstance(item, Source) else _source(str(item)) for item in data]
+    sources = [source for item in data for source in _sources(item, purpose)]
     if not sources:
         raise InputError("no data was given; name a file or a folder")
-    for source in sources:
-        if not _exists(source.path):
-            raise InputError("no such file or folder; check the path", source.path)
     return sources
 
 
@@ -69,6 +67,24 @@ def checked_samples(samples: Iterable[Sample], labelled: bool) -> list[Sample]:
 
 def input_paths(*named: Sequence[str]) -> list[Path]:
     return [_source(item).path for items in named for item in items]
+
+
+def _sources(item: Named, purpose: Purpose) -> list[Source]:
+    """A path that exists wins over the name of a public data set."""
+    source = item if isinstance(item, Source) else _source(str(item))
+    if _exists(source.path):
+        return [source]
+    mend = "check the path"
+    if isinstance(item, str) and "/" not in item and source.label is None:
+        from spl_framework.datasets import locate
+        from spl_framework.datasets.known import known
+
+        name, _, split = item.partition(":")
+        if name.lower() in known():
+            return [Source(path) for path in locate(name, split, purpose)]
+        if close := difflib.get_close_matches(name.lower(), known(), n=1, cutoff=0.75):
+            mend += f", or did you mean the public data set {close[0]}?"
+    raise InputError(f"no such file or folder; {mend}", source.path)
 
 
 def _source(text: str) -> Source:

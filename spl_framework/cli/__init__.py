@@ -2,7 +2,7 @@
 
 import typer
 
-from spl_framework.cli import evaluate, plugins, predict, train
+from spl_framework.cli import data, evaluate, plugins, predict, train
 from spl_framework.cli.terminal import guarded
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 for command in (train.train, predict.predict, evaluate.evaluate, plugins.plugins):
     app.command()(guarded(command))
+app.add_typer(data.app, name="data")
 
 
 def main() -> None:
