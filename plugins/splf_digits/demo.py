@@ -5,7 +5,7 @@ import numpy as np
 from spl_framework import AnyArray, FloatArray, InputError, Sample
 from splf_digits.rotation import SIDE
 
-_SAMPLES = 400
+_SAMPLES = 300
 _LARGEST_TURN = 55
 
 # Each stroke is a run of points "xy" on a grid from 0 to 9, with y downwards. A repeated point makes a corner.
@@ -32,11 +32,14 @@ def drawn_digits(classes: tuple[str, ...], rng: np.random.Generator) -> list[Sam
 
 
 def _drawn(digit: str, rng: np.random.Generator) -> AnyArray:
-    shake = rng.normal(0, 0.5, (10, 10, 2))  # By grid point, so that corners and loops stay joined.
-    points = np.vstack([_line(stroke, shake) for stroke in _STROKES[digit]])
+    shake = rng.normal(0, 0.8, (10, 10, 2))  # By grid point, so that corners and loops stay joined.
+    lines = [_line(stroke, shake) for stroke in _STROKES[digit]]
+    lengths = np.concatenate([np.hypot(*np.gradient(line, axis=0).T) for line in lines])
     turn = np.radians(rng.uniform(-_LARGEST_TURN, _LARGEST_TURN))
     rotation = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
-    points = (points - points.mean(axis=0)) * rng.uniform((1.3, 1.7), (1.9, 2.1)) @ rotation + (SIDE - 1) / 2
+    points = np.vstack(lines) * (rng.uniform(0.7, 1.0), 1) @ rotation
+    # Sized and centred like MNIST's digits, so that a model of the demo can read a user's own.
+    points = (points - np.average(points, 0, lengths)) * 17.5 / np.ptp(points, axis=0).max() + SIDE / 2
     across, down = ((np.arange(SIDE)[:, None] - points[:, axis]) ** 2 for axis in (0, 1))
     distance = np.sqrt((down[:, None] + across).min(axis=2))
     return np.rint(255 * np.clip(rng.uniform(1.3, 2.0) - distance, 0, 1)).astype(np.uint8)

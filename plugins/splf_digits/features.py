@@ -1,4 +1,4 @@
-"""From images to one vector for each angle: rotate, describe, project, and append a 1."""
+"""From images to one vector for each angle: rotate, describe, project, and append what depends on the angle alone."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,16 +36,17 @@ class Features:
 
     @property
     def length(self) -> int:
-        if self.projection:
-            return self.projection.axes.shape[1] + 1
-        return (PIXELS if self.options.features == "pixels" else HISTOGRAM_LENGTH) + 1
+        described = PIXELS if self.options.features == "pixels" else HISTOGRAM_LENGTH
+        return (self.projection.axes.shape[1] if self.projection else described) + self._ending.shape[1]
 
     def vectors(self, images: AnyArray) -> FloatArray:
         """An array of shape (images, angles, length)."""
-        vectors = np.ones((len(images), self.options.angles, self.length), np.float32)
+        vectors = np.empty((len(images), self.options.angles, self.length), np.float32)
+        split = self.length - self._ending.shape[1]
+        vectors[:, :, split:] = self._ending
         for start in range(0, len(images), _CHUNK):
             part = slice(start, start + _CHUNK)
-            self._fill(vectors[part, :, :-1], _scaled(images[part]))
+            self._fill(vectors[part, :, :split], _scaled(images[part]))
         return vectors
 
     def _fill(self, vectors: FloatArray, pixels: FloatArray) -> None:
@@ -58,6 +59,12 @@ class Features:
             if self.options.features == "gradients":
                 described = gradient_histograms(described)
             vectors[:, h] = (described - self.projection.mean) @ self.projection.axes if self.projection else described
+
+    @cached_property
+    def _ending(self) -> FloatArray:
+        """For each angle: its square, where a rotation has a cost, and a 1 for the class's bias."""
+        costs = [(self.options.degrees / 60) ** 2] if self.options.angle_cost and self.options.angles > 1 else []
+        return np.column_stack([*costs, np.ones(self.options.angles)])
 
     @cached_property
     def _folded(self) -> tuple[FloatArray, FloatArray]:

@@ -35,6 +35,8 @@ def standardise(images: AnyArray, ink: str) -> AnyArray:
     if images.shape[1:] == (SIDE, SIDE):
         strongest = images.max(axis=(1, 2))
         ready = (images.min(axis=(1, 2)) == 0) & (strongest >= 250) & (strongest <= 255)
+        if ready.all() and images.dtype == np.uint8:
+            return images
         result[ready] = images[ready] if images.dtype == np.uint8 else np.rint(images[ready])
     for number in np.flatnonzero(~ready):
         image = _without_paper(images[number].astype(np.float64))
@@ -78,7 +80,7 @@ def _framed(image: FloatArray) -> FloatArray:
     (box,) = ndimage.find_objects(strokes.astype(np.uint8))
     symbol = _thickened((image * ndimage.binary_dilation(strokes, np.ones((3, 3))))[box])
     height, width = (max(round(side * _BOX / max(symbol.shape)), 1) for side in symbol.shape)
-    small = np.asarray(Image.fromarray(symbol.astype(np.float32)).resize((width, height), Image.Resampling.HAMMING))
+    small = np.asarray(Image.fromarray(symbol.astype(np.float32)).resize((width, height), Image.Resampling.BILINEAR))
     top, left = (
         int(np.clip(round(SIDE / 2 - centre), 0, SIDE - side))
         for centre, side in zip(ndimage.center_of_mass(small), small.shape, strict=True)

@@ -15,10 +15,11 @@ class DigitsOptions:
         "gradients", "Describe a rotated image by histograms of its gradients, or by its pixels."
     )
     components: int = option(
-        160, "Keep this many principal components of the features. 0 keeps the features as they are.", minimum=0
+        160, "Keep up to this many principal components of the features. 0 keeps the features as they are.", minimum=0
     )
     angles: int = option(11, "How many rotations to try, an odd number. 1 means no rotation.", minimum=1, maximum=73)
     max_angle: float = option(60.0, "The largest rotation each way, in degrees.", minimum=0, maximum=180)
+    angle_cost: bool = option(True, "Let each class learn what a rotation costs, in proportion to its square.")
     ink: Literal["auto", "dark", "light"] = option(
         "auto", "Whether the ink is darker or lighter than the paper. auto judges by the border.", reading=True
     )

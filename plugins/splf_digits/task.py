@@ -1,4 +1,4 @@
-"""The model: Φ(x, y, h) is the description of x turned by angle h, and a 1, in class y's block."""
+"""The model: Φ(x, y, h) is the description of x turned by angle h, in class y's block."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,7 +19,9 @@ class DigitsTask(ClassTask):
 
     Options = DigitsOptions
     presets: Mapping[str, Preset] = {
-        "paper": Preset({"features": "pixels", "components": 10, "angles": 11, "max_angle": 60.0}, C=150.0)
+        "paper": Preset(
+            {"features": "pixels", "components": 10, "angles": 11, "max_angle": 60.0, "angle_cost": False}, C=150.0
+        )
     }
 
     def __init__(self, options: DigitsOptions) -> None:
@@ -68,7 +70,8 @@ class DigitsTask(ClassTask):
         return drawn_digits(self.options.classes, rng)
 
     def default_C(self, samples: Sequence[Sample]) -> float:
-        return float(len(samples))
+        # C multiplies the mean slack, so it grows with n. Pixel vectors are about nine times as long as histograms.
+        return len(samples) * (8.0 if self.options.features == "gradients" else 0.1)
 
     def views(self, run: Run) -> Sequence[View]:
         return rotation_views(run, self.options)
