@@ -1,0 +1,12 @@
+"""Classify photos and find the object in each, from image labels alone."""
+
+from spl_framework import hookimpl
+from splf_objects.photos import Photo
+from splf_objects.task import ObjectsTask
+
+__all__ = ["ObjectsTask", "Photo"]
+
+
+@hookimpl
+def splf_task() -> type[ObjectsTask]:
+    return ObjectsTask

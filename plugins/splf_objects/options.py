@@ -1,0 +1,53 @@
+"""The task's options and its published model."""
+
+import re
+from dataclasses import dataclass
+
+from spl_framework import InputError, Preset, option
+
+MAX_WINDOW_SIDE = 32
+
+
+@dataclass(frozen=True)
+class Options:
+    window: str = option("8x8", "The template's width and height in cells, as in 8x6.")
+    scales: tuple[float, ...] = option(
+        (0.3, 0.37, 0.44, 0.5, 0.58, 0.7, 0.78, 0.88, 1.0),
+        "The shares of the image's width, and of its height, that a box may span. Each pair is one shape of window.",
+        minimum=0.1,
+        maximum=1.0,
+    )
+    context: int = option(
+        1, "How many of the template's columns, and of its rows, lie outside the box.", minimum=0, maximum=4
+    )
+    flip: bool = option(True, "Also try each window mirrored left to right.")
+    candidates: int = option(
+        100,
+        "Search this many windows, those nearest the image's salient region, and start at the nearest. "
+        "0 searches every window and starts at random.",
+        minimum=0,
+    )
+    plain: bool = option(False, "Use the cells as they are, with no features of the box's shape and place.")
+    features: str | None = option(
+        None, "An .npz file with a feature map for each image, to use in place of HOG.", reading=True
+    )
+
+    def __post_init__(self) -> None:
+        if not self.scales:
+            raise InputError("option scales is empty; give shares of the image's sides, as in scales=0.5,0.75,1")
+        if self.context >= min(self.window_cells):
+            raise InputError(f"context={self.context} leaves no box in a {self.window} window; lower it")
+
+    @property
+    def window_cells(self) -> tuple[int, int]:
+        """The window's rows and columns."""
+        match = re.fullmatch(r"\s*(\d{1,3})\s*[xX×*,]\s*(\d{1,3})\s*", self.window)
+        if not match or not all(1 <= int(side) <= MAX_WINDOW_SIDE for side in match.groups()):
+            raise InputError(
+                f"option window takes a width and a height from 1 to {MAX_WINDOW_SIDE} cells, as in 8x6, "
+                f"not {self.window!r}"
+            )
+        return int(match[2]), int(match[1])
+
+
+PAPER = Preset({"window": "8x6", "scales": (0.7,), "context": 0, "flip": False, "candidates": 0, "plain": True}, C=10.0)

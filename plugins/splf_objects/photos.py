@@ -1,0 +1,52 @@
+"""The task's input, and the geometry of boxes. A box is (left, top, right, bottom)."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from spl_framework import AnyArray, FloatArray, InputError
+
+Corners = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """An image to classify.
+
+    Attributes
+    ----------
+    pixels
+        A uint8 array of shape (height, width, 3), perhaps scaled down.
+    width, height
+        The size of the original, in whose pixels boxes are given.
+    cells
+        A feature map of shape (rows, columns, channels) that covers the image, to be used in place of HOG.
+    true_boxes
+        Where the objects are. They serve `corloc` and nothing else.
+    """
+
+    pixels: AnyArray
+    width: int
+    height: int
+    path: Path | None = None
+    cells: AnyArray | None = None
+    true_boxes: tuple[Corners, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.pixels.dtype != np.uint8 or self.pixels.shape[2:] != (3,) or not self.pixels.size:
+            raise InputError("a Photo's pixels are a uint8 array of shape (height, width, 3); convert them to that")
+
+    def in_pixels(self, fractions: FloatArray) -> list[int]:
+        """A box in fractions of the image's sides, in whole pixels of the original and never empty."""
+        left, top, right, bottom = fractions.tolist()
+        xmin, ymin = min(round(left * self.width), self.width - 1), min(round(top * self.height), self.height - 1)
+        return [xmin, ymin, max(round(right * self.width), xmin + 1), max(round(bottom * self.height), ymin + 1)]
+
+
+def overlaps(boxes: AnyArray, box: AnyArray) -> FloatArray:
+    """The intersection over union of each of `boxes` with `box`."""
+    left, top, right, bottom = boxes.T
+    across = np.maximum(np.minimum(right, box[2]) - np.maximum(left, box[0]), 0)
+    shared = across * np.maximum(np.minimum(bottom, box[3]) - np.maximum(top, box[1]), 0)
+    return shared / ((right - left) * (bottom - top) + (box[2] - box[0]) * (box[3] - box[1]) - shared)

@@ -1,0 +1,69 @@
+"""Where an object probably is, whatever its class.
+
+The background usually touches the image's border. So a place is salient if every path to it from the border
+crosses a large change: the minimum barrier distance, found by raster scans as in Zhang et al. (ICCV 2015).
+"""
+
+import numpy as np
+from PIL import Image
+
+from spl_framework import AnyArray, FloatArray, compiled
+
+_SIDE = 64
+_TAIL = 0.025
+_CENTRE_PULL = 2.0
+_COLOUR = 0.5
+
+
+def saliency(pixels: AnyArray) -> FloatArray:
+    """A square map from 0 to 1 that covers the image."""
+    image = Image.fromarray(pixels).resize((3 * _SIDE, 3 * _SIDE), Image.Resampling.BILINEAR)
+    down, across = np.gradient(np.asarray(image.convert("L"), np.float32))
+    edges = Image.fromarray(np.sqrt(down * down + across * across)).reduce(3)
+    texture = _barrier_distance(_blurred(np.asarray(edges, np.float64)))
+    luma, blue, red = (
+        _barrier_distance(np.array(band, np.float64)) for band in image.reduce(3).convert("YCbCr").split()
+    )
+    return _scaled(_scaled(texture) + _COLOUR * _scaled(luma + 2 * blue + 2 * red))
+
+
+def salient_box(salience: FloatArray) -> FloatArray:
+    """The box, in fractions of the image's sides, that holds the bulk of a saliency map."""
+    edges = np.linspace(0, 1, _SIDE + 1)
+    pull = np.exp(-_CENTRE_PULL * ((edges[1:] + edges[:-1]) / 2 - 0.5) ** 2)
+    mass = (salience**2 + 1e-9) * pull * pull[:, None]
+    totals = (np.append(0, mass.sum(axis).cumsum()) / mass.sum() for axis in (0, 1))
+    ends = np.array([np.interp([_TAIL, 1 - _TAIL], total, edges) for total in totals]).T
+    # Give back the tails, as if the mass were even.
+    return np.clip(ends.mean(0) + (ends - ends.mean(0)) / (1 - 2 * _TAIL), 0, 1).ravel()
+
+
+def _scaled(values: FloatArray) -> FloatArray:
+    return values / max(values.max(), 1e-9)
+
+
+def _blurred(values: FloatArray) -> FloatArray:
+    places = np.arange(_SIDE)
+    gaussian = np.exp(-0.5 * np.minimum((places - places[:, None]) ** 2, 100))
+    gaussian /= gaussian.sum(1, keepdims=True)
+    return gaussian @ values @ gaussian.T
+
+
+@compiled
+def _barrier_distance(values: FloatArray) -> FloatArray:
+    """For each place, the least range of values along a path from the border."""
+    side = len(values)
+    distance = np.zeros(values.shape)
+    highest, lowest = values.copy(), values.copy()
+    for scan in range(4):
+        step = 1 - 2 * (scan % 2)
+        first, last = (1, side - 1) if step > 0 else (side - 2, 0)
+        for y in range(first, last, step):
+            for x in range(first, last, step):
+                best = distance[y, x] if scan else np.inf
+                for neighbour in ((y - step, x), (y, x - step)):
+                    high, low = max(highest[neighbour], values[y, x]), min(lowest[neighbour], values[y, x])
+                    if high - low < best:
+                        best, highest[y, x], lowest[y, x] = high - low, high, low
+                distance[y, x] = best
+    return distance
