@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spl_framework import InputError
+from spl_framework import InputError, warn
 from spl_framework.files import Table, TableRow, read_table
 from splf_digits.stack import Stack, grey_images, square_side
 
@@ -37,9 +37,14 @@ def read_pixel_table(path: Path, needs_labels: bool) -> Stack:
             pixels.append(table.numbers(row, columns.pixels).astype(np.float32))
         names.append(f"{path.name}:{len(pixels)}" if columns.name is None else row.cells[columns.name])
         if columns.label is not None:
-            labels.append(_class_name(table, row, columns.label))
+            labels.append(table.label(row, columns.label))
             if needs_labels and not labels[-1]:
-                raise InputError("the label is empty; fill it in or remove the row", path, row.line)
+                raise InputError(
+                    f"the label is missing ({row.cells[columns.label]!r}); fill it in or remove the row", path, row.line
+                )
+    words = [label for label in labels if label and not table.is_number(label)]
+    if len(words) == 1 and len(labels) > 3:
+        warn(f"{path}: {words[0]!r} is the only label that is not a number; it counts as a class of its own")
     return Stack(grey_images(np.array(pixels), path), names, labels or None, _HOW_TO_LABEL)
 
 
@@ -90,11 +95,3 @@ def _label_end(table: Table, rows: list[TableRow], first: int, last: int) -> int
             "the label may be the first column or the last; add a header that calls it label", table.path, rows[0].line
         )
     return first if at_first <= at_last else last
-
-
-def _class_name(table: Table, row: TableRow, column: int) -> str:
-    """Spreadsheets and NumPy write the class 7 as 7.0 or 7e+00."""
-    cell = row.cells[column]
-    if table.is_number(cell) and not cell.isdigit() and (value := table.number(row, column)).is_integer():
-        return str(int(value))
-    return cell

@@ -22,7 +22,7 @@ def rotation_views(run: Run, options: DigitsOptions) -> list[View]:
     def tiles(rows: list[int]) -> list[Tile]:
         pairs, angles = _pairs(run, rows, options)
         return [
-            Tile(pair, f"{run.samples[row].y} · {angle:+.0f}° · {run.samples[row].name}")
+            Tile(pair, f"{run.samples[row].y} · {angle:.0f}° · {run.samples[row].name}")
             for row, pair, angle in zip(rows, pairs, angles, strict=True)
         ]
 

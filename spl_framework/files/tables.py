@@ -31,6 +31,7 @@ from spl_framework.files.streams import read_lines
 __all__ = ["Table", "TableRow", "csv_text", "read_table"]
 
 _OPENING_LINES = 200
+_MISSING = re.compile(r"NA|<NA>|NaN|nan|-?inf|NULL|#?N/A|n/a|#[A-Z/0]+[!?]")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+\-−]?[1-9]\d{0,2}([.,])\d{3}")
 
 
@@ -86,6 +87,14 @@ class Table:
                     return values
         return np.array([self.number(row, column) for column in columns])
 
+    def label(self, row: TableRow, column: int) -> str:
+        """A cell as a class name: "7" for 7.0 or 7e+00, and "" for what R, pandas or a spreadsheet write in a gap."""
+        cell = row.cells[column]
+        if is_number(cell) and not (cell.isascii() and cell.isdigit()):
+            value = self.number(row, column)
+            return str(int(value)) if value.is_integer() else cell
+        return "" if _MISSING.fullmatch(cell) else cell
+
     @staticmethod
     def is_number(cell: str) -> bool:
         return is_number(cell)
@@ -94,14 +103,14 @@ class Table:
 def read_table(path: Path, header: Collection[str] = ()) -> Table:
     """Read a table with tabs, semicolons, commas, bars or spaces between its cells.
 
-    Empty rows, and titles or comments above the table, are passed over.
+    Empty rows, Markdown's code fences, and titles or comments above the table, are passed over.
 
     Parameters
     ----------
     header
         Names that a header may hold. They tell it from a title that has as many cells.
     """
-    lines = read_lines(path)
+    lines = ("" if line.startswith("```") else line for line in read_lines(path))
     opening = list(itertools.islice(lines, _OPENING_LINES))
     rows = split_rows(itertools.chain(opening, lines), choose_separator(opening), path)
     top = list(itertools.islice(rows, _OPENING_LINES))

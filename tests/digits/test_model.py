@@ -136,7 +136,7 @@ def test_the_gallery_shows_each_image_beside_its_turned_copy(model, drawn):
     run = splf.Run(model.w, drawn, [], np.eye(300)[17], lambda rows: [7] * len(rows))
     examples, means, hardest = model.task.views(run)
     (tile,) = hardest.tiles
-    assert (len(examples.tiles), len(means.tiles), tile.label) == (40, 10, "7 · +24° · demo:18")
+    assert (len(examples.tiles), len(means.tiles), tile.label) == (40, 10, "7 · 24° · demo:18")
     np.testing.assert_array_equal(255 - tile.pixels[:, :28], drawn[17].x)
     np.testing.assert_allclose(255 - tile.pixels[:, -28:], turned(drawn[17].x, 24), atol=0.51)
 

@@ -185,13 +185,19 @@ def test_a_table_to_predict_needs_no_label(tmp_path, images, header):
         ([["some words"], ["more"]], "not a label and a square image"),
         ([[1, *[0] * 16], [2, *[0] * 16], [3, *[0] * 9]], "line 3: column 11 is empty"),
         ([[1, *[0] * 8, "nan", *[0] * 7], [2, *[0] * 16]], "line 1: column 10 holds 'nan'"),
-        ([[1, *[0] * 16], [2, *[0] * 16], ["", *[0] * 16]], "line 3: the label is empty"),
+        ([[1, *[0] * 16], [2, *[0] * 16], ["", *[0] * 16]], "line 3: the label is missing"),
+        ([[1, *[0] * 16], ["NaN", *[0] * 16]], "line 2: the label is missing"),
         ([[1, *[0] * 15, 9], [2, *[0] * 15, 8]], "the first column or the last"),
     ],
 )
 def test_a_bad_table_is_refused(tmp_path, rows, message):
     with pytest.raises(splf.InputError, match=message):
         read(table(tmp_path / "a.csv", rows))
+
+
+def test_a_stray_word_among_the_labels_is_pointed_out(tmp_path):
+    with pytest.warns(splf.DataWarning, match="'l' is the only label that is not a number"):
+        read(table(tmp_path / "a.csv", [[label, *[0] * 7, 9, *[0] * 8] for label in "12l3"]))
 
 
 @pytest.mark.parametrize("form", [lambda x: x, lambda x: 255 - x, lambda x: np.stack([255 - x] * 3, axis=-1)])

@@ -61,6 +61,7 @@ def test_titles_and_separators_change_nothing(table, separator, above):
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("\n", "\n \n,,,\n"),
         CLEAN.rstrip(),
+        f"```csv\n{CLEAN}```\n",
         "sep=,\n" + CLEAN,
         "Results, by me; final\n" + CLEAN.replace(",", ";"),
         'The 5" set\n' + CLEAN,
@@ -167,6 +168,13 @@ def test_a_doubtful_number_is_refused(table, text, message):
     found = table(text)
     with pytest.raises(InputError, match=message):
         found.numbers(found.first, range(3))
+
+
+def test_labels(table):
+    names = {"7.0": "7", "7e+00": "7", "+1": "1", "３": "3", "07": "07", "1.5": "1.5", "na": "na", "#1": "#1"}
+    names |= dict.fromkeys(["NA", "NaN", "n/a", "#DIV/0!"], "")
+    found = table(";".join(names))
+    assert [found.label(found.first, column) for column in range(len(names))] == list(names.values())
 
 
 def test_written_text_stays_text():
