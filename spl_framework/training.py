@@ -56,6 +56,7 @@ def train(
     checkpoint: str | PathLike[str] | None = None,
     resume: bool = False,
     on_step: Callable[[Step], None] | None = None,
+    report: str | PathLike[str] | None = None,
 ) -> Model:
     """Minimise F(w) = ½‖w‖² + (C/n) Σ ξᵢ. The task is not changed: the model holds a fitted copy.
 
@@ -77,12 +78,21 @@ def train(
         A file to save the run in as it goes, and whether to carry on from it if it exists.
     on_step
         Called after each iteration.
+    report
+        An HTML file to write on the run. If that fails after training, it warns, and the model is still returned.
     """
     plan = Plan(solver, qp, C, epsilon, seed, restarts, time_limit, Path(checkpoint) if checkpoint else None, resume)
     plan = plan.checked()
+    if report:
+        check_writable(Path(report), [plan.checkpoint] if plan.checkpoint else [])
     listed = checked_samples(samples, labelled=True)
     with Dataset(fit_task(resolve("task", task), listed), listed, jobs, scheduler) as dataset:
-        return Training(dataset, plan, on_step).run().model
+        trained = Training(dataset, plan, on_step).run()
+        if report:
+            from spl_framework.report.run_page import report_training
+
+            report_training(Path(report), trained.model, trained.run, dataset)
+    return trained.model
 
 
 def fit_task(task: Any, samples: Sequence[Sample]) -> Any:

@@ -19,6 +19,12 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
+def clipped(value: object, length: int = 200) -> str:
+    """A value as text. A long one loses its middle, since a path is told from its fellows by its end."""
+    text = str(value)
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - length // 2 :]}"
+
+
 @functools.cache
 def _environment() -> Environment:
     return Environment(
