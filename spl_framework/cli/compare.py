@@ -1,0 +1,130 @@
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from spl_framework.cli import flags
+from spl_framework.cli.terminal import show, show_json, show_table, tell
+
+_SECONDS_BETWEEN_LOG_LINES = 5.0
+
+
+def compare(
+    task: flags.Task,
+    solver: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A solver; the first is the baseline. Repeatable. Default: cccp, spl, spl-plus."),
+    ] = None,
+    C: Annotated[list[float] | None, Option("-C", help="A value of C. Repeatable. Default: the task's.")] = None,
+    seeds: Annotated[int, Option(min=1, help="Repeat each run with this many seeds, from --seed up.")] = 1,
+    folds: Annotated[int, Option(min=1, help="Cross-validate in this many parts. 1 trains on all the data.")] = 1,
+    pick_C: Annotated[bool, Option("--pick-C", "--pick-c", help="Also pick C on held-out training data.")] = False,
+    data: flags.Data = None,
+    test: flags.Test = None,
+    preset: flags.Preset = None,
+    options: flags.TaskOptions = None,
+    qp: flags.QP = "dual",
+    epsilon: flags.Epsilon = 0.001,
+    seed: flags.Seed = 0,
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Stop each run after this long.")] = None,
+    jobs: flags.Jobs = 1,
+    scheduler: flags.Scheduler = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write CSV, JSON and a page here, and skip the runs it has already.")
+    ] = None,
+    json: flags.Json = False,
+) -> None:
+    """Run solvers × C × seeds × folds from the same first latent values, and say which does best."""
+    from spl_framework.catalogue import make_plugin
+    from spl_framework.data import demo_samples, read_samples
+    from spl_framework.experiments.compare import DEFAULT_SOLVERS, Grid, open_store
+    from spl_framework.experiments.comparison import facts_of, tables_of
+    from spl_framework.experiments.splits import Split
+    from spl_framework.options import parse_pairs
+    from spl_framework.training import Plan, fit_task
+
+    unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
+    shared = Plan(qp=qp, epsilon=epsilon, seed=seed, time_limit=time_limit)
+    grid = Grid(solver or DEFAULT_SOLVERS, C or [], seeds, folds, pick_C, shared)
+    grid.plans()
+    store = open_store(out) if out else None
+
+    samples = read_samples(unfitted, data, "train", seed) if data else demo_samples(unfitted, seed, 0)
+    if not data:
+        tell("Comparing on generated demo data. For your own, add --data PATH, and --test PATH or --folds N.")
+    fitted = fit_task(unfitted, samples)
+    scored = {}
+    if test:
+        scored["test"] = read_samples(fitted, test, "evaluate", seed)
+    elif folds == 1 and not data:
+        scored["test"] = demo_samples(fitted, seed, 1)
+    with runs_progress(out) as on_run:
+        comparison = grid.run(Split(unfitted, samples, scored, fitted=fitted), jobs, scheduler, store, on_run)
+
+    if out:
+        comparison.save(out, command_line())
+    if json:
+        show_json(facts_of(comparison))
+    else:
+        show_tables(tables_of(comparison))
+        show(
+            f"Wrote {out / 'index.html'}, with CSV and JSON beside it." if out else "For plots and CSV, add --out DIR."
+        )
+    close_runs([*comparison.runs, *comparison.trials], comparison.reused)
+
+
+def command_line() -> str:
+    return shlex.join(["splf", *sys.argv[1:]])
+
+
+def show_tables(tables: Iterable[Any]) -> None:
+    for table in tables:
+        if table.title:
+            show(table.title)
+        show_table(table.header, table.rows)
+        show(table.note + "\n" if table.note else "")
+
+
+def close_runs(runs: list[Any], reused: int) -> None:
+    """Say what was skipped and what went wrong. A failed run fails the command, after all else is written."""
+    from spl_framework.errors import SplfError
+    from spl_framework.experiments.sheets import troubles
+
+    if reused:
+        tell(f"{reused} of {len(runs)} runs were finished already, and were not made again.")
+    for line in troubles(runs):
+        tell(f"Warning: {line}")
+    if failed := sum(run.error is not None for run in runs):
+        raise SplfError(f"{failed} of {len(runs)} runs failed, and are left out of the figures")
+
+
+@contextmanager
+def runs_progress(out: Path | None) -> Iterator[Callable[[Any, int, int], None]]:
+    """A live bar in a terminal, and a line every few seconds in a log."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    live, last = sys.stderr.isatty(), time.monotonic()
+    columns = TextColumn("{task.description}", markup=False), BarColumn(30), MofNCompleteColumn(), TimeElapsedColumn()
+    progress = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=2, disable=not live)
+    bar = progress.add_task("runs", total=None)
+
+    def on_run(_: Any, ended: int, total: int) -> None:
+        nonlocal last
+        progress.update(bar, completed=ended, total=total)
+        if not live and time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
+            last = time.monotonic()
+            tell(f"runs: {ended} of {total}")
+
+    try:
+        with progress:
+            yield on_run
+    except KeyboardInterrupt:
+        if out:
+            tell(f"The finished runs are kept in {out}. Repeat the command to carry on.")
+        raise

@@ -1,0 +1,1 @@
+"""Many runs at once: comparing solvers, and repeating the paper's experiments."""

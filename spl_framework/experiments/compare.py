@@ -1,0 +1,160 @@
+"""Solvers × C × seeds × folds on one task."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from spl_framework.catalogue import origin_of, resolve
+from spl_framework.data import checked_samples
+from spl_framework.errors import InputError
+from spl_framework.execution.dataset import job_count
+from spl_framework.experiments.comparison import Comparison
+from spl_framework.experiments.crew import OnRun, run_all
+from spl_framework.experiments.runs import Job
+from spl_framework.experiments.splits import Split, assign_folds, cut
+from spl_framework.experiments.store import Store
+from spl_framework.samples import Sample
+from spl_framework.training import Plan, choose_C, fit_task
+
+DEFAULT_SOLVERS = ("cccp", "spl", "spl-plus")
+MAX_RUNS = 100_000
+_PARTS_TO_PICK_BY = 5
+
+
+def compare(
+    task: Any,
+    samples: Iterable[Sample],
+    solvers: Sequence[Any] = DEFAULT_SOLVERS,
+    *,
+    test: Iterable[Sample] | None = None,
+    C: float | Iterable[float] | None = None,
+    seeds: int = 1,
+    folds: int = 1,
+    pick_C: bool = False,
+    qp: Any = "dual",
+    epsilon: float = 1e-3,
+    seed: int = 0,
+    time_limit: float | None = None,
+    jobs: int = 1,
+    scheduler: Any = None,
+    out: str | PathLike[str] | None = None,
+    on_run: OnRun | None = None,
+) -> Comparison:
+    """Train every solver at every C, seed and fold. One seed gives every solver the same first latent values.
+
+    A run that fails is recorded and the others go on. If all fail, the first failure is raised.
+
+    Parameters
+    ----------
+    solvers
+        Names, classes or objects, as for `train`. The others are measured against the first.
+    test
+        Samples to score every model on. Without them, each fold's held-out part is its test data.
+    seeds
+        How many, from `seed` up. `seed` also cuts the folds.
+    folds
+        Cross-validate in this many parts. 1 trains on all the samples.
+    pick_C
+        For each solver and fold, also pick the C with the lowest loss on a fifth of the training part.
+    jobs, scheduler
+        Runs at a time (0 for one a core), or a Dask scheduler's address or `Client`. Neither changes the result.
+    out
+        A folder for the tables and the page. Runs that it holds already are not made again.
+    on_run
+        Called with each `Outcome`, the number of runs ended and their total, perhaps from another thread.
+    """
+    values = [] if C is None else [float(C)] if isinstance(C, Real) else list(C)  # type: ignore[arg-type]
+    grid = Grid(solvers, values, seeds, folds, pick_C, Plan(qp=qp, epsilon=epsilon, seed=seed, time_limit=time_limit))
+    grid.plans()
+    job_count(jobs)
+    store = None if out is None else open_store(Path(out))
+    task, listed = resolve("task", task), checked_samples(samples, labelled=True)
+    scored = {} if test is None else {"test": checked_samples(test, labelled=True)}
+    comparison = grid.run(Split(task, listed, scored, fitted=fit_task(task, listed)), jobs, scheduler, store, on_run)
+    if out is not None:
+        comparison.save(out)
+    return comparison
+
+
+def open_store(out: Path) -> Store:
+    return Store(out / "runs")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`compare`'s arguments, but for the data and where it runs. `shared` holds what all plans have in common."""
+
+    solvers: Sequence[Any]
+    C: Sequence[float]
+    seeds: int = 1
+    folds: int = 1
+    pick_C: bool = False
+    shared: Plan = Plan()  # noqa: RUF009
+
+    def plans(self) -> dict[str, Plan]:
+        """Refuse bad values, and give each solver's plan under its label. It is quick, so call it before reading."""
+        solvers = [self.solvers] if isinstance(self.solvers, str) else list(self.solvers)
+        for name, count in (("solvers", len(solvers)), ("seeds", self.seeds), ("folds", self.folds)):
+            if count < 1:
+                raise InputError(f"the number of {name} cannot be {count}; give 1 or more")
+        if (runs := len(solvers) * max(len(self.C), 1) * self.seeds * self.folds) > MAX_RUNS:
+            raise InputError(f"{runs:,} runs are over the limit of {MAX_RUNS:,}; give fewer seeds, folds or values")
+        for C in self.C:
+            replace(self.shared, solver=solvers[0], C=C).checked()
+        if self.pick_C and len(set(self.C)) < 2:
+            raise InputError("there is no C to pick from; give two or more, as in -C 10 -C 100")
+        plans: dict[str, Plan] = {}
+        for number, solver in enumerate(solvers, 1):
+            plan = replace(self.shared, solver=solver).checked()
+            label = solver if isinstance(solver, str) else origin_of("solver", plan.solver).name
+            plans[f"{label} ({number})" if label in plans and not isinstance(solver, str) else label] = plan
+        return plans
+
+    def jobs(self, splits: Iterable[Split]) -> list[Job]:
+        plans = self.plans()
+        return [
+            Job(split, label, replace(plan, C=C, seed=plan.seed + offset))
+            for split in splits
+            for C in sorted(set(map(float, self.C)))
+            for offset in range(self.seeds)
+            for label, plan in plans.items()
+        ]
+
+    def run(self, whole: Split, jobs: int, scheduler: Any, store: Store | None, on_run: OnRun | None) -> Comparison:
+        """`whole` has all the training samples, and its fitted task."""
+        # A task's own C may depend on the samples, and the folds must share one.
+        grid = replace(self, C=self.C or [choose_C(whole.fitted, whole.train, None)])
+        splits = self._folds(whole)
+        final = grid.jobs(splits)
+        trials = grid.jobs(self._trial(whole.fitted, split) for split in splits) if self.pick_C else []
+        outcomes, reused = run_all(final + trials, jobs, scheduler, store, on_run)
+        origin, plan = origin_of("task", whole.task), final[0].plan
+        settings = {
+            "task": origin.name,
+            "task_options": dict(origin.options),
+            "qp": origin_of("qp", plan.qp).name,
+            "epsilon": plan.epsilon,
+            "seed": plan.seed,
+            "seeds": self.seeds,
+            "folds": self.folds,
+            "n_samples": len(whole.train),
+        }
+        return Comparison(outcomes[: len(final)], outcomes[len(final) :], settings, reused)
+
+    def _folds(self, whole: Split) -> list[Split]:
+        if self.folds == 1:
+            return [whole]
+        folds, splits = assign_folds(whole.fitted, whole.train, self.folds, self.shared.seed), []
+        for fold in range(self.folds):
+            train, held = cut(whole.train, folds == fold)
+            splits.append(
+                Split(whole.task, train, {"held_out" if whole.scored else "test": held, **whole.scored}, fold + 1)
+            )
+        return splits
+
+    def _trial(self, fitted: Any, split: Split) -> Split:
+        train, held = cut(split.train, assign_folds(fitted, split.train, _PARTS_TO_PICK_BY, self.shared.seed) == 0)
+        return Split(split.task, train, {"held_out": held}, split.fold)

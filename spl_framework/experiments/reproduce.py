@@ -1,0 +1,120 @@
+"""Running the paper's experiments, and writing our figures beside the published ones."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from spl_framework.errors import InputError
+from spl_framework.experiments import sheets
+from spl_framework.experiments.crew import OnRun, run_all
+from spl_framework.experiments.paper import coref, digits, motif, objects
+from spl_framework.experiments.paper.shared import Cases, Experiment, Setting
+from spl_framework.experiments.runs import Job, Outcome
+from spl_framework.experiments.sheets import Section, Table
+from spl_framework.experiments.store import Store
+from spl_framework.files import csv_text
+from spl_framework.options import suggest
+from spl_framework.writing import write_output
+
+# In the paper's order, which also starts the longest runs first.
+EXPERIMENTS: Mapping[str, Experiment] = {"coref": coref, "motif": motif, "digits": digits, "objects": objects}
+_PAPER = "Kumar, Packer and Koller, Self-Paced Learning for Latent Variable Models, NIPS 2010."
+_ALIASES = {"mammals": "objects"}
+_SCALES = {
+    "quick": "This is the quick subset.",
+    "default": "This is the default set of runs.",
+    "full": "This is every fold and value.",
+}
+
+Planned = Mapping[str, Mapping[str, Sequence[Job]]]
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    scale: str
+    results: Mapping[str, Cases]
+    sections: Sequence[Section]
+    reused: int
+
+    def labelled_runs(self) -> Iterator[tuple[dict[str, str], Outcome]]:
+        for task, cases in self.results.items():
+            for case, runs in cases.items():
+                yield from (({"task": task, "case": case}, run) for run in runs)
+
+    @property
+    def runs(self) -> list[Outcome]:
+        return [run for _, run in self.labelled_runs()]
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "scale": self.scale,
+            "reused": self.reused,
+            "failed": sum(run.error is not None for run in self.runs),
+            "tables": [{"section": each.title, **asdict(table)} for each in self.sections for table in each.tables],
+            "runs": [labels | asdict(run) for labels, run in self.labelled_runs()],
+        }
+
+    def save(self, folder: Path, command: str | None) -> None:
+        lead = f"{_PAPER} {_SCALES[self.scale]}"
+        warnings = sheets.troubles(self.runs)
+        texts = {
+            "runs.csv": csv_text(sheets.run_records(self.labelled_runs())),
+            "results.json": sheets.json_text(self.facts()),
+            "results.md": "\n\n".join([*(f"> {line}" for line in warnings), *_markdown(self.sections)]) + "\n",
+            "index.html": sheets.page("The paper's experiments, repeated", lead, self.sections, warnings, command),
+        }
+        write_output(folder, [(name, text.encode(errors="replace")) for name, text in texts.items()])
+        write_output(folder, [(_image(chart.name), chart.png) for each in self.sections for chart in each.charts])
+
+
+def choose_experiments(task: str | None) -> list[str]:
+    if task is None:
+        return list(EXPERIMENTS)
+    if (name := _ALIASES.get(task.lower(), task.lower())) not in EXPERIMENTS:
+        raise InputError(f"the paper has no experiment {task!r}; {suggest(task, EXPERIMENTS, 'its tasks')}")
+    return [name]
+
+
+def run_experiments(
+    planned: Planned, setting: Setting, jobs: int, scheduler: Any, store: Store, on_run: OnRun | None
+) -> Reproduction:
+    work = [job for cases in planned.values() for own in cases.values() for job in own]
+    outcomes, reused = run_all(work, jobs, scheduler, store, on_run)
+    outcome_of = dict(zip(work, outcomes, strict=True))
+    results = {
+        task: {case: [outcome_of[job] for job in own] for case, own in cases.items()} for task, cases in planned.items()
+    }
+    verdicts = [[task, *EXPERIMENTS[task].verdict(setting)] for task in results]
+    opening = Section(
+        "What can be compared",
+        [
+            "cccp and spl are the published algorithms, and spl-plus is this project's default. All three start from "
+            "the same latent values. Objectives that differ by less than the tolerance, 0.1% of the objective at "
+            "w = 0, are tied."
+        ],
+        [Table("", ["task", "can be compared with the paper", "cannot"], verdicts)],
+    )
+    sections = [
+        EXPERIMENTS[task].section(cases, setting)
+        for task, cases in results.items()
+        if any(run.error is None for runs in cases.values() for run in runs)
+    ]
+    return Reproduction(setting.scale, results, [opening, *sections], reused)
+
+
+def _image(name: str) -> str:
+    return f"images/reproduce-{name}.png"
+
+
+def _markdown(sections: Sequence[Section]) -> Iterator[str]:
+    for section in sections:
+        yield f"### {section.title}"
+        yield from section.paragraphs
+        for table in section.tables:
+            if table.title:
+                yield f"**{table.title}**"
+            yield "\n".join(
+                f"| {' | '.join(row)} |" for row in (table.header, ["---"] * len(table.header), *table.rows)
+            )
+        yield from (f"![{chart.caption}]({_image(chart.name)})" for chart in section.charts)

@@ -1,0 +1,158 @@
+"""One run of an experiment, and the bench that keeps a split's features from run to run."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from spl_framework.blame import blamed
+from spl_framework.errors import SplfError
+from spl_framework.execution.dataset import Dataset
+from spl_framework.execution.hosts import one_blas_thread
+from spl_framework.experiments.splits import Split
+from spl_framework.history import Step
+from spl_framework.outputs import metrics_of
+from spl_framework.problem import Problem
+from spl_framework.samples import Results
+from spl_framework.training import Plan, Training, fit_task
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`solver` is the name to show. The plan is checked, and has its C."""
+
+    split: Split
+    solver: str
+    plan: Plan
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one run gave. If it failed, `error` says why and there are no figures.
+
+    Attributes
+    ----------
+    tolerance
+        ε times the objective at w = 0. Objectives closer than this are a tie.
+    probabilistic
+        Whether the objective is EM's, which cannot be compared with F.
+    seconds
+        Training alone, without reading, features, compiling or scoring.
+    metrics
+        The task's metrics for each of "train", "held_out" and "test" that there is.
+    held_out_loss
+        The weighted mean of the task's loss Δ on the held-out samples.
+    curves
+        Each number that the task noted of the iterations, such as a motif's Hamming distance.
+    """
+
+    solver: str
+    C: float
+    seed: int
+    fold: int
+    status: str = "failed"
+    objective: float | None = None
+    tolerance: float | None = None
+    probabilistic: bool = False
+    n_train: int = 0
+    iterations: int = 0
+    oracle_passes: float = 0.0
+    seconds: float = 0.0
+    metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    held_out_loss: float | None = None
+    curves: Mapping[str, Sequence[float | None]] = field(default_factory=dict, repr=False)
+    error: str | None = None
+
+
+Figures = dict[str, Any]
+"""An `Outcome`'s fields from ``status`` on."""
+
+
+class _Warm(Exception):
+    pass
+
+
+class Bench:
+    """Holds one split at a time. A run's failure is its answer, so that the other runs go on."""
+
+    def __init__(self) -> None:
+        self.datasets: dict[str, Dataset] = {}
+        self.failure: SplfError | None = None
+        self.warm: set[type] = set()
+
+    def run(self, split: Split | None, plan: Plan) -> Figures | SplfError:
+        """With no split, the last one serves."""
+        if split:
+            self.datasets, self.failure, self.warm = {}, None, set()
+        try:
+            if split:
+                task = fit_task(split.task, split.train) if split.fitted is None else split.fitted
+                self.datasets = {
+                    name: Dataset(task, part) for name, part in {"train": split.train, **split.scored}.items()
+                }
+            return self.failure or self._measure(plan)
+        except Exception as error:
+            failure = error if isinstance(error, SplfError) else SplfError(f"{type(error).__name__}: {error}")
+            self.failure = None if self.datasets else failure
+            return failure
+
+    def _measure(self, plan: Plan) -> Figures:
+        self._warm_up(plan)
+        training = Training(self.datasets["train"], plan)
+        trained = training.run()
+        model = trained.model
+        results = {
+            name: Results(model.w, dataset.samples, dataset.predict(model.w, model.probabilistic), model.summary)
+            for name, dataset in self.datasets.items()
+        }
+        with one_blas_thread():
+            return {
+                "status": model.status,
+                "objective": model.objective,
+                "tolerance": plan.epsilon * _objective_at_zero(training.problem, model.probabilistic),
+                "probabilistic": model.probabilistic,
+                "n_train": training.problem.n,
+                "iterations": len(model.history),
+                "oracle_passes": float(model.oracle_passes),
+                "seconds": trained.seconds,
+                "metrics": {name: metrics_of(model.task, part) for name, part in results.items()},
+                "held_out_loss": _mean_loss(model.task, results["held_out"]) if "held_out" in results else None,
+                "curves": _curves(model.history),
+            }
+
+    def _warm_up(self, plan: Plan) -> None:
+        """One rough iteration, so that no run's time includes loading compiled code or filling a task's caches."""
+
+        def stop(_: Step) -> None:
+            raise _Warm
+
+        if type(plan.solver) not in self.warm:
+            self.warm.add(type(plan.solver))
+            with suppress(_Warm):
+                Training(self.datasets["train"], replace(plan, epsilon=0.5, time_limit=None), stop).run()
+
+
+def _objective_at_zero(problem: Problem, probabilistic: bool) -> float:
+    if not probabilistic:
+        return problem.zero_objective
+    w = np.zeros(problem.n_features)
+    surprises = problem.sums(w).log_sums - problem.sums(w, truth_only=True).log_sums
+    return float(problem.C / problem.n * (problem.sample_weights @ surprises))
+
+
+def _mean_loss(task: Any, results: Results) -> float:
+    with blamed("task", task, "loss"):
+        pairs = zip(results.samples, results.predictions, strict=True)
+        losses = [task.loss(sample.x, sample.y, guess.y, guess.h) for sample, guess in pairs]
+    weights = [sample.weight for sample in results.samples]
+    return float(np.average(losses, weights=weights if any(weights) else None))
+
+
+def _curves(history: Sequence[Step]) -> dict[str, list[float | None]]:
+    def number(value: Any) -> float | None:
+        return float(value) if isinstance(value, int | float) else None
+
+    names = dict.fromkeys(name for step in history for name, note in step.notes.items() if number(note) is not None)
+    return {name: [number(step.notes.get(name)) for step in history] for name in names}
