@@ -2,7 +2,7 @@
 
 import typer
 
-from spl_framework.cli import data, evaluate, plugins, predict, train
+from spl_framework.cli import check, compare, data, evaluate, new, plugins, predict, reproduce, train
 from spl_framework.cli.terminal import guarded
 
 app = typer.Typer(
@@ -13,7 +13,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train.train, predict.predict, evaluate.evaluate, plugins.plugins):
+for command in (
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    compare.compare,
+    reproduce.reproduce,
+    plugins.plugins,
+    new.new,
+    check.check,
+):
     app.command()(guarded(command))
 app.add_typer(data.app, name="data")
 

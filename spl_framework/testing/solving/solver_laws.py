@@ -1,0 +1,214 @@
+"""A solver reports the truth, descends where it says so, and finds the optimum of a problem that is convex."""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies
+
+from spl_framework.arrays import FloatArray
+from spl_framework.catalogue import resolve
+from spl_framework.solving import CONVERGED, Iteration, Solution
+from spl_framework.testing.laws import Broken, Case, Law
+from spl_framework.testing.solving.bench import SolvingBench, through_a_file
+from spl_framework.testing.solving.tables import EPSILON, Table, tables, weightings
+from spl_framework.testing.values import brief, number
+
+# One tolerance each for the last convex step, the rule that stops the run, and a slow last approach.
+_TOLERANCES_WHEN_CONVERGED = 3
+_SHARE_WHEN_UNCONVERGED = 0.1
+
+
+@dataclass(frozen=True)
+class Training(Case):
+    table: Table
+    weights: FloatArray
+    qp: str
+
+    def shown(self) -> dict[str, str]:
+        return self.table.shown() | {"sample weights": brief(self.weights), "back end": self.qp}
+
+
+class Fitted:
+    """One run of the solver. `state` is that of iteration `keep`, as a checkpoint would hold it."""
+
+    def __init__(self, bench: SolvingBench, case: Training, saved: Any = None, keep: int | None = None) -> None:
+        self.case, self.likelihood = case, getattr(bench.plugin, "minimises", None) == "likelihood"
+        self.iterations: list[Iteration] = []
+        self.state: Any = None
+
+        def emit(iteration: Iteration) -> None:
+            if len(self.iterations) == keep and iteration.state:
+                self.state = through_a_file(iteration.state())
+            self.iterations.append(replace(iteration, w=np.array(iteration.w)))
+
+        problem = case.table.problem(case.weights.tolist())
+        problem.resume(saved, None)
+        self.solution: Solution = bench.plugin.fit(problem, resolve("qp", case.qp), emit)
+        self.baseline = self.objective(np.zeros(problem.n_features))
+        self.tolerance, self.rounding = EPSILON * self.baseline, 1e-6 * self.baseline
+
+    def objective(self, w: FloatArray) -> float:
+        table = self.case.table
+        return table.objective(w, self.case.weights, table.surprises(w) if self.likelihood else table.slacks(w))
+
+
+def true_objective(bench: SolvingBench, case: Training) -> None:
+    run, length = Fitted(bench, case), case.table.features.shape[3]
+    if not run.iterations:
+        raise Broken("fit never called emit, so the run has no history, progress or checkpoints.", {})
+    reports: list[tuple[str, Iteration | Solution]] = [(f"Iteration {n}", it) for n, it in enumerate(run.iterations, 1)]
+    for name, report in [*reports, ("The solution", run.solution)]:
+        if np.shape(report.w) != (length,) or not np.isfinite(report.w).all():
+            raise Broken(f"{name} has a w that is not {length} finite numbers.", {"its w": brief(report.w)})
+        if not abs(report.objective - (true := run.objective(report.w))) <= run.rounding + 1e-6 * true:
+            values = {"its w": brief(report.w), "it reports": number(report.objective), "true value": number(true)}
+            raise Broken(f"{name} reports an objective that is not that of its w.", values)
+
+
+def best_iterate(bench: SolvingBench, case: Training) -> None:
+    run = Fitted(bench, case)
+    if run.solution.objective > (lowest := min(each.objective for each in run.iterations)) + run.rounding:
+        values = {"returned": number(run.solution.objective), "lowest": number(lowest), **_history(run.iterations)}
+        raise Broken("The solution is worse than an earlier iteration.", values)
+
+
+def descent(bench: SolvingBench, case: Training) -> None:
+    run = Fitted(bench, case)
+    for count, (before, after) in enumerate(itertools.pairwise(run.iterations), 2):
+        rise = after.objective - before.objective
+        if before.stage == after.stage == "descent" and rise > run.tolerance + run.rounding:
+            values = {"rise": number(rise), "tolerance": number(run.tolerance), **_history(run.iterations[:count])}
+            raise Broken(f"Iteration {count} raised the objective.", values)
+
+
+def all_samples(bench: SolvingBench, case: Training) -> None:
+    run = Fitted(bench, case)
+    easy = run.iterations[-1].easy
+    if run.solution.status == CONVERGED and easy is not None and not np.asarray(easy)[case.weights > 0].all():
+        raise Broken("The run converged with samples left out.", {"last easy set": brief(easy)})
+
+
+def optimum(bench: SolvingBench, case: Training) -> None:
+    run, table = Fitted(bench, case), case.table
+    best = (
+        table.likeliest(case.weights) if run.likelihood else table.best_margins(table.truths[:, 0], case.weights, False)
+    )
+    found, converged = run.solution, run.solution.status == CONVERGED
+    allowed = _TOLERANCES_WHEN_CONVERGED * run.tolerance if converged else _SHARE_WHEN_UNCONVERGED * run.baseline
+    if found.objective > run.objective(best) + allowed:
+        values = {
+            "its objective": f"{number(found.objective)}, at w = {brief(found.w)} ({found.status})",
+            "reachable": f"{number(run.objective(best))}, at w = {brief(best)}",
+        }
+        clues = ["a sample's weight is not 1: problem.sample_weights is ignored"] if (case.weights != 1).any() else []
+        raise Broken(f"The objective is more than {number(allowed)} above the minimum.", values, clues)
+
+
+def repeatable(bench: SolvingBench, case: Training) -> None:
+    _require_same("Two runs from one seed differ.", Fitted(bench, case), Fitted(bench, case))
+
+
+def resuming(bench: SolvingBench, case: Training) -> str:
+    middle = (len(Fitted(bench, case).iterations) - 1) // 2
+    straight = Fitted(bench, case, keep=middle)
+    if straight.state is None:
+        return "with no state to resume from"
+    _require_same(
+        f"A run resumed after iteration {middle + 1} ends elsewhere.", straight, Fitted(bench, case, straight.state)
+    )
+    return "resumed"
+
+
+def _require_same(fault: str, first: Fitted, second: Fitted) -> None:
+    if not np.allclose(first.solution.w, second.solution.w, 1e-9, 1e-9):
+        raise Broken(fault, {"first w": brief(first.solution.w), "second w": brief(second.solution.w)})
+
+
+def _history(iterations: Sequence[Iteration]) -> dict[str, str]:
+    return {"last objectives": brief([each.objective for each in iterations[-8:]])}
+
+
+def _trainings(most_latents: int = 3, zeros: bool = True) -> Callable[[Any], strategies.SearchStrategy[Training]]:
+    def for_table(table: Table) -> strategies.SearchStrategy[Training]:
+        weights = weightings(len(table.labels), zeros).filter(np.any)
+        back_ends = strategies.sampled_from(("dual", "dual", "dual", "osqp"))
+        return strategies.builds(Training, strategies.just(table), weights, back_ends)
+
+    return lambda _: tables(most_latents).flatmap(for_table)
+
+
+_law = functools.partial(Law, methods=("fit",), share=0.5)
+
+LAWS = (
+    _law(
+        "objective",
+        "Each objective reported is the true one at its w, over all samples.",
+        "It is the convex step's bound, with stale latent values, or covers the easy samples only. Report "
+        'problem.objective(w); for EM\'s objective, set minimises = "likelihood".',
+        true_objective,
+        _trainings(),
+    ),
+    _law(
+        "best-iterate",
+        "The solution is the iteration with the lowest objective.",
+        "The last w is returned. The objective need not fall at every iteration, so keep the best.",
+        best_iterate,
+        _trainings(),
+        ("objective",),
+    ),
+    _law(
+        "descent",
+        'The objective rises by no more than the tolerance between iterations of the stage "descent".',
+        "The latent values are not imputed with the last w, or the convex step is solved too loosely. If the "
+        "method is not meant to descend, give its iterations another stage.",
+        descent,
+        _trainings(),
+        ("objective",),
+    ),
+    _law(
+        "all-samples",
+        "A run that converges ends with every sample in.",
+        "The rule that stops the run looks at the objective alone, and not at the easy set as well.",
+        all_samples,
+        _trainings(),
+        ("objective",),
+    ),
+    _law(
+        "optimum",
+        "With one latent value, the objective is that of an independent solve.",
+        "problem.sample_weights is not passed on, or the run says that it has converged too soon.",
+        optimum,
+        _trainings(1, zeros=False),
+        ("objective",),
+    ),
+    _law(
+        "zero-weights",
+        "Samples of weight 0 do not move that optimum.",
+        "The easy set or the step is made of ones, and is not multiplied by problem.sample_weights.",
+        optimum,
+        _trainings(1),
+        ("optimum",),
+    ),
+    _law(
+        "repeatable",
+        "One seed gives one result.",
+        "A random choice that does not come from problem.rng, or something kept on the solver between runs.",
+        repeatable,
+        _trainings(),
+        ("objective",),
+        share=0.2,
+    ),
+    _law(
+        "resuming",
+        "A run resumed from an iteration's state ends at the same w.",
+        "The state leaves something out: a counter, the best w so far, or the solve's own state.",
+        resuming,
+        _trainings(),
+        ("repeatable",),
+        share=0.2,
+    ),
+)

@@ -1,0 +1,129 @@
+"""Samples with weights, and how weights are made and shrunk.
+
+Weights come from a recipe of a few numbers, since w may have millions of entries. Random ones seldom make any
+given candidate win, so many are aimed at one: most often the first or the last, where searches go wrong.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from hypothesis import strategies
+
+from spl_framework.arrays import FloatArray, IntArray
+from spl_framework.samples import Sample
+from spl_framework.testing.laws import Case
+from spl_framework.testing.tasks.bench import SHIFTS, TaskBench
+from spl_framework.testing.tasks.candidates import ends
+from spl_framework.testing.values import brief, brief_weights
+
+_SHRINK_TRIES = 150
+# Scores are about this many times the loss. A loss that is handled wrongly shows only while they are comparable.
+_SCALES = (1.0, 0.3, 3.0, 0.03, 30.0, 0.0)
+# Added to every weight, so that all scores can have one sign.
+_OFFSETS = (0.0, 0.0, 0.0, -2.0, 2.0)
+_AIMS = (None, 1.0, 0.0)
+
+
+@dataclass(frozen=True)
+class TaskCase(Case):
+    """`rows` are the samples that a batch is asked about. w is made on first use, inside the law."""
+
+    samples: Sequence[Sample]
+    rows: IntArray
+    shift: int
+    make_w: Callable[[], FloatArray]
+
+    @property
+    def sample(self) -> Sample:
+        return self.samples[self.rows[-1]]
+
+    @functools.cached_property
+    def w(self) -> FloatArray:
+        return self.make_w()
+
+    def shown(self) -> dict[str, str]:
+        if len(self.samples) == 1:
+            parts = {"sample": self.sample.name, "x": brief(self.sample.x), "true y": brief(self.sample.y)}
+        else:
+            parts = {f"row {row}": f"x = {brief(s.x)}, y = {brief(s.y)}" for row, s in enumerate(self.samples)}
+            parts["rows"] = brief(self.rows)
+        parts = {name: text for name, text in parts.items() if text}
+        return parts | ({"w": brief_weights(self.w)} if "w" in vars(self) else {})
+
+    def simplified(self, fails: Callable[["TaskCase"], bool]) -> "TaskCase":
+        """Set as many weights to 0 as will leave the law broken, in ever smaller runs, and round the rest."""
+        if "w" not in vars(self):
+            return self
+        case = self
+
+        def adopt(w: FloatArray) -> bool:
+            nonlocal case
+            trial = replace(self, make_w=lambda: w)
+            case = trial if fails(trial) else case
+            return case is trial
+
+        runs = [np.flatnonzero(self.w)]
+        for _ in range(_SHRINK_TRIES):
+            if not runs:
+                break
+            run, w = runs.pop(0), case.w.copy()
+            w[run] = 0
+            if not adopt(w) and len(run) > 1:
+                runs += np.array_split(run, 2)
+        if len(left := np.flatnonzero(case.w)) <= 8:
+            for index in left:
+                for rounded in (np.sign(case.w[index]), *(float(f"{case.w[index]:.{n}g}") for n in (1, 2, 3))):
+                    w = case.w.copy()
+                    w[index] = rounded
+                    if adopt(w):
+                        break
+        return case
+
+
+def plain_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
+    """For the laws that run before Φ and the loss can be trusted to scale the weights."""
+
+    def case(sample: Sample, shift: int, scale: float) -> TaskCase:
+        return TaskCase([sample], np.zeros(1, np.int64), shift, lambda: scale * bench.noise(shift))
+
+    return strategies.builds(case, bench.samples, strategies.integers(0, SHIFTS), strategies.sampled_from(_SCALES))
+
+
+@strategies.composite
+def _cases(draw: strategies.DrawFn, bench: TaskBench, most: int, truth_only: bool) -> TaskCase:
+    samples = draw(strategies.lists(bench.samples, min_size=1, max_size=most))
+    left_out = draw(strategies.sets(strategies.sampled_from(range(len(samples))), max_size=len(samples) - 1))
+    rows = np.array([row for row in range(len(samples)) if row not in left_out], np.int64)
+    # One draw decides the whole recipe, so that Hypothesis's liking for small values cannot skew it.
+    shift = draw(strategies.integers(0, 2**32))
+    return TaskCase(samples, rows, shift, lambda: _weights(bench, samples[rows[-1]], shift, truth_only))
+
+
+def sample_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
+    return _cases(bench, 1, False)
+
+
+def truth_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
+    return _cases(bench, 1, True)
+
+
+def batch_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
+    return _cases(bench, 4, False)
+
+
+def _weights(bench: TaskBench, sample: Sample, recipe: int, truth_only: bool) -> FloatArray:
+    rng = np.random.default_rng([bench.seed, recipe])
+    known = (bench.truths(sample) if truth_only else bench.everything(sample)).candidates
+    few = ends(known, 8)
+    size, loss = max(each.phi.norm for each in few) or 1.0, max(each.loss for each in few) or 1.0
+    w = bench.noise(recipe) + rng.choice(_OFFSETS)
+    if (aim := (*_AIMS, None, rng.random())[rng.integers(len(_AIMS) + 2)]) is not None:
+        w *= 0.02
+        target = known[round(aim * (len(known) - 1))].phi
+        w[target.indices] += 2 * target.values / size
+        for other in few:
+            w[other.phi.indices] -= 2 * other.phi.values / size / len(few)
+    w *= rng.choice(_SCALES, p=(0.3, 0.2, 0.2, 0.1, 0.15, 0.05)) * loss / size
+    return w

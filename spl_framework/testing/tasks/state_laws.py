@@ -1,0 +1,93 @@
+"""A task answers the same whatever it was asked before, and wherever it has been in between."""
+
+import functools
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from spl_framework.catalogue import origin_of
+from spl_framework.model import Model, load_model
+from spl_framework.samples import Sample
+from spl_framework.testing.laws import Broken, Law
+from spl_framework.testing.tasks.bench import TaskBench, ask, twin
+from spl_framework.testing.tasks.candidates import Candidate, require_tie
+from spl_framework.testing.tasks.cases import TaskCase, sample_cases
+from spl_framework.testing.tasks.inference_laws import WITH_LOSS
+from spl_framework.testing.values import number
+
+
+def no_memory(bench: TaskBench, case: TaskCase) -> None:
+    """Solvers update w in place, so a cache that knows w by its identity goes stale too."""
+    for method in bench.inferences:
+        with bench.suspecting(method):
+            used, w = twin(case.sample), -case.w
+            bench.ask(method, w, used)
+            w[:] = case.w
+            after = bench.ask(method, w, used)
+            fresh = ask(twin(bench.unused), method, case.w.copy(), twin(case.sample))
+            fault = f"{method} answers differently after a call with −w."
+            require_tie({"first call": fresh, "after −w": after}, case.w, method in WITH_LOSS, fault)
+
+
+def saving(bench: TaskBench, case: TaskCase) -> None:
+    _require_twin(bench, case, _reloaded(bench), case.sample, "loaded")
+
+
+def pickling(bench: TaskBench, case: TaskCase) -> None:
+    task, sample = cloudpickle.loads(cloudpickle.dumps((bench.task, case.sample)))
+    _require_twin(bench, case, task, sample, "unpickled")
+
+
+@functools.lru_cache(maxsize=1)
+def _reloaded(bench: TaskBench) -> Any:
+    origin = origin_of("task", bench.task)
+    with tempfile.TemporaryDirectory() as folder:
+        Model(bench.task, bench.noise(0), 0.0).save(path := Path(folder) / "model.splf")
+        return load_model(path, bench.plugin, **{key: origin.options[key] for key in origin.reading}).task
+
+
+def _require_twin(bench: TaskBench, case: TaskCase, other: Any, sample: Sample, label: str) -> None:
+    for method in bench.inferences:
+        original, copied = bench.ask(method, case.w, case.sample), ask(other, method, case.w, sample)
+        fault = f"{method} answers differently in the {label} task."
+        require_tie({"original": original, label: copied}, case.w, method in WITH_LOSS, fault)
+    own = bench.answer("predict", case.w, case.sample)
+    theirs = Candidate(other, case.sample, own.y, own.h, f"in the {label} task")
+    if (index := own.phi.differs_at(theirs.phi)) is not None:
+        values = {"original": number(own.phi.at(index)), label: number(theirs.phi.at(index))}
+        raise Broken(f"Φ[{index}] is different in the {label} task.", {"candidate": str(own), **values})
+
+
+NO_MEMORY = Law(
+    "no-memory",
+    "An inference's answer does not depend on earlier calls.",
+    "A cache of scores or answers that is keyed by the sample or by id(w), and not by the values of w; or an "
+    "unseeded random choice.",
+    no_memory,
+    sample_cases,
+    ("answers",),
+    share=0.2,
+)
+SAVING = Law(
+    "saving",
+    "Saving and loading a model changes nothing.",
+    "fit sets something that state leaves out or restore does not set. JSON turns tuples into lists, and its keys "
+    "must be strings.",
+    saving,
+    sample_cases,
+    ("no-memory",),
+    methods=("state", "restore"),
+    share=0.3,
+)
+PICKLING = Law(
+    "pickling",
+    "The task and its samples work after pickling, as on a worker.",
+    "An open file, a lock or a generator in the task or in x; a table that is keyed by id().",
+    pickling,
+    sample_cases,
+    ("no-memory",),
+    methods=("__init__", "fit"),
+    share=0.1,
+)
