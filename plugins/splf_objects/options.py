@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from itertools import product
 
 from spl_framework import InputError, Preset, option
 
 MAX_WINDOW_SIDE = 32
+MAX_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,7 @@ class Options:
     def __post_init__(self) -> None:
         if not self.scales:
             raise InputError("option scales is empty; give shares of the image's sides, as in scales=0.5,0.75,1")
-        if self.context >= min(self.window_cells):
-            raise InputError(f"context={self.context} leaves no box in a {self.window} window; lower it")
+        _ = self.window_cells
 
     @property
     def window_cells(self) -> tuple[int, int]:
@@ -48,6 +49,25 @@ class Options:
                 f"not {self.window!r}"
             )
         return int(match[2]), int(match[1])
+
+    @property
+    def box_cells(self) -> tuple[int, int]:
+        """The rows and columns of a HOG window that lie inside its box."""
+        rows, columns = self.window_cells
+        if self.context >= min(rows, columns):
+            raise InputError(f"context={self.context} leaves no box in a {self.window} window; lower it")
+        return rows - self.context, columns - self.context
+
+    @property
+    def grids(self) -> tuple[tuple[int, int], ...]:
+        """The rows and columns into which each HOG map cuts the image."""
+        rows, columns = (sorted({round(side / scale) for scale in self.scales}) for side in self.box_cells)
+        if sum(rows) * sum(columns) > MAX_CELLS:
+            raise InputError(
+                f"window and scales ask for {sum(rows) * sum(columns):,} cells an image, over the limit of "
+                f"{MAX_CELLS:,}; use a smaller window, or fewer small scales"
+            )
+        return tuple(product(rows, columns))
 
 
 PAPER = Preset({"window": "8x6", "scales": (0.7,), "context": 0, "flip": False, "candidates": 0, "plain": True}, C=10.0)

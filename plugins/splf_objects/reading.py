@@ -85,7 +85,7 @@ def _folder(source: Source, needs_labels: bool) -> Iterator[_Entry]:
 
 def _table(source: Source, needs_labels: bool) -> Iterator[_Entry]:
     """One entry an image, though the table may have one row for each of its objects."""
-    table = read_table(source.path)
+    table = read_table(source.path, header=_IMAGE_COLUMNS)
     images, classes, rows = table.column(*_IMAGE_COLUMNS), table.column(*_CLASS_COLUMNS), table.rest
     first = table.first.cells
     if images is None and len(first) <= 2 and Path(first[0]).suffix.lower() in _READABLE:

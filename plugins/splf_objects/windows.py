@@ -52,13 +52,10 @@ def windows_of(photo: Photo, options: Options) -> Windows:
 
 
 def _search_space(photo: Photo, options: Options) -> Windows:
-    height, width = options.window_cells
     if photo.cells is None:
-        height, width = height - options.context, width - options.context
-        rows, columns = (sorted({round(side / scale) for scale in options.scales}) for side in (height, width))
-        every = _all_windows(tuple((down, across) for down in rows for across in columns), height, width)
+        every = _all_windows(options.grids, *options.box_cells)
     else:
-        every = _all_windows((photo.cells.shape[:2],), height, width)
+        every = _all_windows((photo.cells.shape[:2],), *options.window_cells)
     if not options.candidates:
         return every
     nearness = overlaps(every.boxes, salient_box(saliency(photo.pixels)))

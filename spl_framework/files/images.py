@@ -1,5 +1,6 @@
 """Photos and scans, upright and in 8 bits whatever their file held."""
 
+import struct
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,9 @@ from spl_framework.errors import InputError
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".pgm", ".ppm"})
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM")
 _EXIF_ORIENTATION = 0x0112
+# ImageOps.exif_transpose would turn the full-size image, and fails on metadata that it cannot write back.
+_QUARTER_TURNS = ("TRANSPOSE", "ROTATE_270", "TRANSVERSE", "ROTATE_90")
+_UPRIGHT = dict(enumerate(("FLIP_LEFT_RIGHT", "ROTATE_180", "FLIP_TOP_BOTTOM", *_QUARTER_TURNS), start=2))
 
 
 @dataclass(frozen=True)
@@ -27,23 +31,24 @@ class LoadedImage:
 
 def read_image(path: Path, mode: Literal["L", "RGB"], longest_side: int) -> LoadedImage:
     """Read an image, turned as its EXIF data says, on white where it is transparent."""
-    from PIL import Image, ImageOps
+    from PIL import Image
 
     too_large = InputError(f"the image is over the limit of {limits.MAX_IMAGE_PIXELS:,} pixels; scale it down", path)
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(path, formats=_FORMATS) as file,
-        ):
-            width, height = file.size
+        # Pillow warns of large images and of damaged metadata, and neither harms the pixels.
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as stream:
+            image: Image.Image = Image.open(stream, formats=_FORMATS)
+            width, height = image.size
             if width * height > limits.MAX_IMAGE_PIXELS:
                 raise too_large
-            if file.getexif().get(_EXIF_ORIENTATION) in (5, 6, 7, 8):
-                width, height = height, width
-            file.draft(None, (2 * longest_side, 2 * longest_side))
-            image = ImageOps.exif_transpose(file)
+            if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):
+                raise InputError("its signed or 32-bit pixels have no known white; save it with 8 or 16 bits", path)
+            image.draft(None, (2 * longest_side, 2 * longest_side))
+            image.load()
+            # Loading has turned a TIFF already, and removed its tag.
+            turn = _UPRIGHT.get(image.getexif().get(_EXIF_ORIENTATION, 1))
             if image.mode.startswith("I"):
-                image = Image.fromarray((np.clip(np.asarray(image), 0, 65535) >> 8).astype(np.uint8))
+                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
             if image.has_transparency_data:
                 image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
             image = image.convert(mode)
@@ -52,6 +57,14 @@ def read_image(path: Path, mode: Literal["L", "RGB"], longest_side: int) -> Load
         raise
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except Image.UnidentifiedImageError:
+        raise InputError(
+            "cannot be read as an image; replace it with a JPEG, PNG or WebP, or remove it", path
+        ) from None
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error) as error:
         raise InputError(f"cannot be read as an image ({error}); replace or remove it", path) from None
+    if turn is not None:
+        image = image.transpose(Image.Transpose[turn])
+        if turn in _QUARTER_TURNS:
+            width, height = height, width
     return LoadedImage(np.asarray(image), width, height)
