@@ -53,7 +53,7 @@ class AntecedentTask(CorpusTask):
 
     def default_C(self, samples: Sequence[Sample]) -> float:
         """C multiplies the mean slack, so it grows with the data to keep each mention's pull the same."""
-        return max(0.03 * len(samples), 100.0)
+        return max(0.05 * len(samples), 100.0)
 
     def link_rows(self, document: Document, later: IntArray, earlier: IntArray) -> Rows:
         self.check_kind(document)

@@ -6,37 +6,23 @@ x is a `Document`. y gives each mention the first mention of its entity. h has a
 
 import itertools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from spl_framework import FloatArray, IntArray, Sample
 from splf_coref.corpus_task import CorpusTask
-from splf_coref.documents import MAX_MENTIONS_ALL_PAIRS, Document, Record, first_mentions, members, per_document
-from splf_coref.features import templates
-from splf_coref.features.links import Rows, given_rows, hashed_rows
-from splf_coref.graphs import components, spanning_forest
-
-
-class _Graph(NamedTuple):
-    """Every pair of a document's mentions. Pair (i, j) is at i(i − 1)/2 + j."""
-
-    later: IntArray
-    earlier: IntArray
-    features: Rows
-
-
-@per_document
-def _graphs(document: Document) -> dict[int, _Graph]:
-    """A document's graph for each width of given features, since two models may share a document."""
-    return {}
+from splf_coref.documents import MAX_MENTIONS_ALL_PAIRS, Document, Record, first_mentions, members
+from splf_coref.features.all_pairs import HASH_BITS, Graph, pair_graph, pair_positions
+from splf_coref.features.links import ranges
+from splf_coref.graphs import components
 
 
 class ForestTask(CorpusTask):
     """Coreference, with a latent spanning forest for each document."""
 
     max_mentions = MAX_MENTIONS_ALL_PAIRS
-    hash_bits = 14
+    hash_bits = HASH_BITS
 
     def samples_of(self, record: Record, group: str) -> Iterator[Sample]:
         yield Sample(record.document, record.entities, name=record.document.name, group=group)
@@ -54,49 +40,31 @@ class ForestTask(CorpusTask):
     def default_C(self, samples: Any) -> float:
         return 1.0
 
-    def _graph(self, x: Document) -> _Graph:
+    def _graph(self, x: Document) -> Graph:
         self.check_kind(x)
-        graphs = _graphs(x)
-        if self.given_features not in graphs:
-            later, earlier = (side.astype(np.int32) for side in np.tril_indices(len(x.mentions), -1))
-            if self.given_features:
-                features = given_rows(x, later, earlier, self.given_features)
-            else:
-                features = hashed_rows(x, later, earlier, templates.FOREST, self.hash_bits)
-            graphs[self.given_features] = _Graph(later, earlier, features)
-        return graphs[self.given_features]
-
-    def _best_forest(self, x: Document, pairs: IntArray, gains: FloatArray) -> tuple[IntArray, IntArray]:
-        graph = self._graph(x)
-        later, earlier = graph.later[pairs], graph.earlier[pairs]
-        taken, entities = spanning_forest(len(x.mentions), later, earlier, gains)
-        return entities, np.column_stack([later[taken], earlier[taken]])
-
-    def _best_of_positive(self, x: Document, gains: FloatArray) -> tuple[IntArray, IntArray]:
-        positive = np.flatnonzero(gains > 0)
-        return self._best_forest(x, positive, gains[positive])
-
-    def _scores(self, w: FloatArray, x: Document) -> FloatArray:
-        features = self._graph(x).features
-        return features.scores(w, np.arange(len(features)))
+        return pair_graph(x, self.given_features)
 
     def joint_feature(self, x: Document, y: IntArray, h: IntArray) -> Any:
-        later, earlier = h.astype(np.int64).T
-        edges = self._graph(x).features.take(later * (later - 1) // 2 + earlier)
-        return Rows(edges.starts[[0, -1]], edges.columns, edges.values).matrix(self.n_features)
+        graph = self._graph(x)
+        return graph.features.take(graph.patterns[pair_positions(*h.T)]).total(self.n_features)
 
     def predict(self, w: FloatArray, x: Document) -> tuple[IntArray, IntArray]:
-        return self._best_of_positive(x, self._scores(w, x))
+        graph = self._graph(x)
+        scores = graph.scores(w)
+        pairs = np.flatnonzero((scores > 0)[graph.patterns])
+        return graph.best_forest(pairs, scores[graph.patterns[pairs]])
 
     def latent_inference(self, w: FloatArray, x: Document, y: IntArray) -> IntArray:
-        right = _right_pairs(y)
-        return self._best_forest(x, right, self._graph(x).features.scores(w, right))[1]
+        graph, right = self._graph(x), _right_pairs(y)
+        return graph.best_forest(right, graph.features.scores(w, graph.patterns[right]))[1]
 
     def loss_augmented_inference(self, w: FloatArray, x: Document, y: IntArray) -> tuple[IntArray, IntArray]:
-        cost = self.options.wrong_link_cost
-        gains = self._scores(w, x) + cost
-        gains[_right_pairs(y)] -= 1 + cost
-        return self._best_of_positive(x, gains)
+        graph, cost = self._graph(x), self.options.wrong_link_cost
+        scores = graph.scores(w)
+        pairs = np.flatnonzero((scores + cost > 0)[graph.patterns])
+        right = y[graph.later[pairs]] == y[graph.earlier[pairs]]
+        gains = scores[graph.patterns[pairs]] + np.where(right, -1.0, cost)
+        return graph.best_forest(pairs[gains > 0], gains[gains > 0])
 
     def loss(self, x: Document, y: IntArray, y_pred: IntArray, h_pred: IntArray) -> float:
         right = int(np.count_nonzero(y[h_pred[:, 0]] == y[h_pred[:, 1]]))
@@ -132,7 +100,11 @@ class ForestTask(CorpusTask):
 
 
 def _right_pairs(y: IntArray) -> IntArray:
-    return np.flatnonzero((y[:, None] == y)[np.tri(len(y), k=-1, dtype=bool)])
+    """The positions of the pairs within each entity, found without a look at the others."""
+    order = np.argsort(y, kind="stable")
+    firsts = np.searchsorted(y[order], y[order])
+    before = np.arange(len(y)) - firsts
+    return pair_positions(np.repeat(order, before), order[ranges(firsts, before)[1]])
 
 
 def _tree(mentions: list[int], code: list[int]) -> Iterator[tuple[int, int]]:

@@ -17,8 +17,8 @@ def components(count: int, later: IntArray, earlier: IntArray) -> IntArray:
 
 def _join(count: int, later: IntArray, earlier: IntArray, order: IntArray) -> tuple[IntArray, IntArray]:
     roots, taken = np.arange(count, dtype=np.int32), np.empty(count, np.int64)
-    ends = (np.ascontiguousarray(mentions, np.int32) for mentions in (later, earlier))
-    return taken[: _kruskal(*ends, order, roots, taken)], roots
+    later, earlier = np.ascontiguousarray(later, np.int32), np.ascontiguousarray(earlier, np.int32)
+    return taken[: _kruskal(later, earlier, order, roots, taken)], roots
 
 
 @compiled

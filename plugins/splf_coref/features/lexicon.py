@@ -38,8 +38,9 @@ PRONOUNS = {
 }
 
 TITLES = _classes(
-    he="mr m parson sir lord master mister monsieur herr signor don uncle king prince duke count earl baron squire father "
-    "brother captain colonel major general admiral lieutenant sergeant dr doctor professor reverend rev judge bishop",
+    he="mr m parson sir lord master mister monsieur herr signor don uncle king prince duke count earl baron "
+    "squire father brother captain colonel major general admiral lieutenant sergeant dr doctor professor reverend "
+    "rev judge bishop",
     she="mrs miss ms lady madam madame mademoiselle mme mlle frau signora aunt queen princess duchess countess "
     "mistress dame sister mother widow",
 )

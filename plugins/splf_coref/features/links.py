@@ -49,6 +49,18 @@ class Rows:
         matrix.sum_duplicates()
         return matrix
 
+    def total(self, width: int) -> Any:
+        """The sum of the rows, as a SciPy vector."""
+        from scipy.sparse import csr_array
+
+        if self.values.size:
+            columns, places = np.unique(self.columns, return_inverse=True)
+            sums = np.bincount(places, self.values)
+        else:
+            columns, counts = np.unique(self.columns, return_counts=True)
+            sums = counts.astype(np.float32)
+        return csr_array((sums, columns.astype(np.int32), np.array([0, len(sums)], np.int32)), (1, width))
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -58,15 +70,15 @@ def _score(
     starts: IntArray, columns: IntArray, values: FloatArray, w: FloatArray, rows: IntArray, out: FloatArray
 ) -> None:
     for place in range(len(rows)):
-        first, stop = starts[rows[place]], starts[rows[place] + 1]
-        own = columns[first:stop]
+        # Unsigned positions spare a test for negative indices at every entry.
+        first, stop = np.uint64(starts[rows[place]]), np.uint64(starts[rows[place] + 1])
         total = 0.0
         if len(values):
-            for entry in range(len(own)):
-                total += w[own[entry]] * values[first + entry]
+            for entry in range(first, stop):
+                total += w[columns[entry]] * values[entry]
         else:
-            for entry in range(len(own)):
-                total += w[own[entry]]
+            for entry in range(first, stop):
+                total += w[columns[entry]]
         out[place] = total
 
 
@@ -76,9 +88,12 @@ def offsets(lengths: AnyArray | Sequence[int]) -> IntArray:
 
 def stretches(starts: IntArray, rows: IntArray) -> tuple[IntArray, IntArray]:
     """The positions from ``starts[r]`` to ``starts[r + 1]`` for each row in turn, and where each row's begin."""
-    lengths = starts[rows + 1] - starts[rows]
+    return ranges(starts[rows], starts[rows + 1] - starts[rows])
+
+
+def ranges(firsts: IntArray, lengths: IntArray) -> tuple[IntArray, IntArray]:
     begins = offsets(lengths)
-    return begins, np.repeat(starts[rows] - begins[:-1], lengths) + np.arange(begins[-1])
+    return begins, np.repeat(firsts - begins[:-1], lengths) + np.arange(begins[-1])
 
 
 def stacked(parts: Sequence[Rows]) -> Rows:
@@ -107,7 +122,7 @@ def _hashed(
         side, _, label = name.rpartition(".")
         values = described.labels[label][getattr(pairs, side)] if side else RELATIONS[name](pairs) + 1
         parts[name] = values.astype(np.uint64), values != 0
-    columns = np.empty((len(templates), len(later)), np.uint16 if bits <= 16 else np.uint32)
+    columns = np.empty((len(templates), len(later)), np.uint32)
     applies = np.ones(columns.shape, bool)
     for number, template in enumerate(templates):
         key = np.full(len(later), stable_hash(" ".join(template)) << 32, np.uint64)
@@ -144,7 +159,7 @@ def candidates(document: Document) -> list[IntArray]:
     numbers = {name: values.tolist() for name, values in attributes(document).numbers.items()}
     earlier: dict[tuple[str, int], list[int]] = defaultdict(list)
     latest: dict[int, int] = {}
-    lists = []
+    lists: list[IntArray] = []
     for index in range(len(document.mentions)):
         own = [((name, numbers[name][index]), count) for name, count in _RECALLED.items()]
         own += [(("content", word), 3) for word in numbers["content"][index] if word]

@@ -16,7 +16,7 @@ _ANSWER_KEYS = ("clusters", "predicted_clusters")
 
 def read(lines: Iterable[str], path: Path) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
-        if line.strip():
+        if line.strip() and not line.lstrip().startswith("#"):
             try:
                 fields = json.loads(line)
                 # JSON can spell half of a surrogate pair, which no output could hold.
@@ -36,7 +36,7 @@ def _document(fields: Any, path: Path, line: int) -> Record:
             for token, value in zip(tokens, itertools.chain.from_iterable(fields[key]), strict=True):
                 setattr(token, attribute, given(value))
     labelled = bool(fields.get("clusters")) or "mentions" not in fields
-    clusters = fields.get("clusters") if labelled else [fields["mentions"]]
+    clusters: Any = fields.get("clusters") if labelled else [fields["mentions"]]
     if not _is_nested(clusters, 3, int):
         raise InputError(
             'there is no list of "clusters"; give each as a list of [first, last] token positions, '
