@@ -1,9 +1,9 @@
 """Which labels mean bound. That is never guessed."""
 
-import re
 from collections.abc import Sequence
 
 from spl_framework import InputError, warn
+from spl_framework.files import Table
 from splf_motif.alphabet import BOUND, CONTROL
 from splf_motif.records import Records
 
@@ -56,6 +56,6 @@ def classes_of(files: Sequence[Records], bound: str | None) -> dict[str, str]:
 
 
 def _plain(label: str) -> str:
+    """One spelling for 1, +1, 1.0 and 1.00e+00, and for either letter case."""
     label = label.strip().casefold().replace("−", "-")
-    number = re.fullmatch(r"\+?(-?\d+)([.,]0*)?", label)
-    return number[1] if number else label
+    return f"{float(label.replace(',', '.')) + 0.0:.15g}" if Table.is_number(label) else label

@@ -29,6 +29,8 @@ def read_sequences(reading: Reading, options: MotifOptions) -> list[Sample]:
     if not with_labels:
         return [Sample(x, name=name) for file in files for name, x in zip(file.names, file.sequences, strict=True)]
 
+    if options.positives and not any(file.is_array for file in files):
+        warn(f"the option positives has no effect on {files[0].path}, which is not read as an array of intensities")
     samples = _labelled(files, options)
     classes = {sample.y for sample in samples}
     if classes == {BOUND}:

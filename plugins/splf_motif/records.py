@@ -24,6 +24,7 @@ class Records:
     sequences: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     labels: list[str] | None = None
+    is_array: bool = False
 
     def add(self, name: str, sequence: str, line: int) -> None:
         if foreign_letter(sequence):
@@ -45,6 +46,8 @@ class Records:
 def read_unless_table(path: Path) -> Records | None:
     """Read FASTA or the paper's format, which their first lines tell apart from tables."""
     opening = [line for _, line in itertools.islice(_filled_lines(path), _OPENING_LINES)]
+    if any(re.match(r"MEME version|[ACGT]\s*\[", line) for line in opening):
+        raise InputError("this holds motif matrices, not sequences; give FASTA or a table of sequences", path)
     if any(line.startswith(">") for line in opening):
         return _read_fasta(path)
     if len(opening) > 2 and opening[0].startswith("@") and opening[2].startswith("+"):
@@ -100,7 +103,7 @@ def _read_paper(path: Path) -> Records:
 
 def _complaint(sequence: str, letter: str) -> str:
     letters = re.sub(r"[-.*]", "", sequence)
-    if letters.isascii() and letters.isalpha() and plain_share(letters) < 0.7:
+    if len(letters) >= 10 and letters.isascii() and letters.isalpha() and plain_share(letters) < 0.7:
         return f"{sequence[:20]!r} is not a nucleotide sequence: {_PROTEIN}"
     mend = "remove alignment gaps" if letter in "-." else "remove it, or write N for an unknown base"
     return f"the sequence holds {letter!r} at base {sequence.index(letter) + 1}, which is not a nucleotide; {mend}"

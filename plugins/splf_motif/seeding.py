@@ -11,23 +11,20 @@ from splf_motif.linker import thinned
 from splf_motif.scanner import Scanner
 from splf_motif.windows import Shape, WindowBatch
 
-NARROWEST, WIDEST = 8, 30
+NARROWEST, _WIDEST = 6, 30
 _WORD_LENGTHS = (5, 6, 8)
 _WORDS_PER_LENGTH = 4
 _ROUNDS = 6
 _MOST_BASES = 300_000
 _BITS_PER_COLUMN = 0.06
-_FLANK = 1
 
 
 @dataclass(frozen=True)
 class _Candidate:
-    """Log-odds over a frame of `WIDEST` columns, which are 0 outside the informative ones, `start` to `end`."""
+    """A matrix, each position's information above chance, and how well it tells the classes apart."""
 
     log_odds: FloatArray
     gains: FloatArray
-    start: int
-    end: int
     enrichment: float
 
 
@@ -38,14 +35,12 @@ def find_seed(scanner: Scanner, bound: Sequence[str], control: Sequence[str], wi
     grower = _Grower(bound, control, strands)
     words = [word for length in _WORD_LENGTHS for word in _enriched_words(bound, control, length, strands)]
     best = max(map(grower.grow, words), key=lambda candidate: candidate.enrichment)
-    if width is None:
-        typical = int(np.percentile([len(sequence) for sequence in bound], 25))
-        width = min(max(best.end - best.start + 2 * _FLANK, NARROWEST), WIDEST, max(typical, 4))
-    if width < best.end - best.start:
-        start = int(np.convolve(best.gains, np.ones(width), "valid").argmax())
-    else:
-        start = (best.start + best.end - width) // 2
-    return np.pad(best.log_odds, ((width, width), (0, 0)))[start + width : start + 2 * width]
+    # No flanks are added: they would rule out sites at a sequence's very ends.
+    width = width or max(min(len(best.gains), max(map(len, bound))), NARROWEST)
+    if (spare := width - len(best.gains)) >= 0:
+        return np.pad(best.log_odds, ((spare // 2, spare - spare // 2), (0, 0)))
+    start = int(np.convolve(best.gains, np.ones(width), "valid").argmax())
+    return best.log_odds[start : start + width]
 
 
 def _enrichment(bound_hits: AnyArray, control_hits: AnyArray, n_bound: int, n_control: int) -> FloatArray:
@@ -86,16 +81,16 @@ class _Grower:
 
     def __init__(self, bound: Sequence[str], control: Sequence[str], strands: int) -> None:
         # The frame may hang over a sequence's ends, since only its middle need be motif.
-        margin = "N" * (WIDEST // 2 - 3)
-        self.batch = WindowBatch(Shape(WIDEST, strands), [margin + x + margin for x in (*bound, *control)])
+        margin = "N" * (_WIDEST // 2 - 3)
+        self.batch = WindowBatch(Shape(_WIDEST, strands), [margin + x + margin for x in (*bound, *control)])
         self.n_bound, self.n_control = len(bound), len(control)
         counts = np.bincount(join(bound)[0], minlength=4)[:4] + 1.0
         counts = counts + counts[::-1] if strands == 2 else counts
         self.background = counts / counts.sum()
 
     def grow(self, word: IntArray) -> _Candidate:
-        log_odds = np.zeros((WIDEST, 4))
-        log_odds[np.arange(len(word)) + (WIDEST - len(word)) // 2, word] = 1.0
+        log_odds = np.zeros((_WIDEST, 4))
+        log_odds[np.arange(len(word)) + (_WIDEST - len(word)) // 2, word] = 1.0
         rows, latents, _ = self._sites(log_odds)
         for _ in range(_ROUNDS):
             shares = (self.batch.count_bases(rows, latents) + 2 * self.background) / (len(rows) + 2)
@@ -104,8 +99,11 @@ class _Grower:
             gains = (shares * log_odds).sum(axis=1) - _BITS_PER_COLUMN - 4.4 / len(rows)
             start, end = _best_stretch(gains)
             log_odds[:start] = log_odds[end:] = 0.0
+            # Centred again, the motif has room to grow on both sides.
+            shift = (_WIDEST - start - end) // 2
+            log_odds, gains = np.roll(log_odds, shift, axis=0), gains[start:end]
             rows, latents, score = self._sites(log_odds)
-        return _Candidate(log_odds, gains, start, end, score)
+        return _Candidate(log_odds[start + shift : end + shift], gains, score)
 
     def _sites(self, log_odds: FloatArray) -> tuple[IntArray, IntArray, float]:
         """The bound sequences' sites above the cut that best tells them from controls, and its enrichment."""

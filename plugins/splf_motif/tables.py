@@ -1,5 +1,6 @@
 """Tables of sequences, with labels or with the intensities of a binding array."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,6 +18,7 @@ _NAME = ("name", "id", "event id", "sequence name", "sequence id", "seq id", "pr
 _LABEL = ("label", "labels", "bound", "class", "y", "target")
 _INTENSITY = ("intensity", "signal", "signal mean", "mean signal intensity")
 _SAMPLED_ROWS = 200
+_GROUPED_DIGITS = re.compile(r"[+\-−]?\d[\d.,'\s]*")
 
 
 def read_sequence_table(path: Path, options: MotifOptions, with_labels: bool) -> Records:
@@ -29,6 +31,7 @@ def read_sequence_table(path: Path, options: MotifOptions, with_labels: bool) ->
         records.add("" if name is None else row.cells[name], row.cells[columns.sequence], row.line)
     if outcome is not None and columns.holds_intensities(outcome):
         records.labels = _brightest(table, columns.rows, outcome, options.positives)
+        records.is_array = True
     elif outcome is not None:
         records.labels = [row.cells[outcome] for row in columns.rows]
     return records
@@ -43,8 +46,7 @@ class _Columns:
         self.cells = list(zip(*(row.cells for row in sampled), strict=True))
         named = table.column(*_SEQUENCE)
         self.sequence = self._most_like_dna() if named is None else named
-        top = table.first.cells[self.sequence]
-        self.has_header = named is not None or (bool(top) and plain_share(top) < 0.8)
+        self.has_header = named is not None or self._starts_with_header()
         self.rows = rest if self.has_header else [table.first, *rest]
         self.others = [column for column in range(len(self.cells)) if column != self.sequence]
 
@@ -75,17 +77,24 @@ class _Columns:
     def name(self, outcome: int | None) -> int | None:
         if (named := self._named(_NAME)) is not None:
             return named
-        texts = (column for column in self.others if not self._holds_numbers(column) and not self._holds_labels(column))
-        return next((column for column in texts if column != outcome), None)
+        texts = (column for column in self.others if column != outcome and not self._holds_numbers(column))
+        return next((column for column in texts if 2 * len(set(self.cells[column])) > len(self.cells[column])), None)
 
     def holds_intensities(self, column: int) -> bool:
         if not self._holds_numbers(column):
             return False
         values = {row.cells[column] for row in self.rows}
-        return sum(self.table.is_number(value) and not meaning(value) for value in values) > 2
+        return len(values) > 100 or sum(_is_numeric(value) and not meaning(value) for value in values) > 2
+
+    def _starts_with_header(self) -> bool:
+        cells = self.table.first.cells
+        if not cells[self.sequence] or plain_share(cells[self.sequence]) >= 0.8:
+            return False
+        # A number beside a word is a damaged row of data. Numbers alone are how pandas names columns.
+        return _is_numeric(cells[self.sequence]) or not any(map(_is_numeric, cells))
 
     def _holds_numbers(self, column: int) -> bool:
-        return 2 * sum(map(self.table.is_number, self.cells[column])) > len(self.cells[column])
+        return 2 * sum(map(_is_numeric, self.cells[column])) > len(self.cells[column])
 
     def _holds_labels(self, column: int) -> bool:
         values = {row.cells[column] for row in self.rows}
@@ -120,6 +129,11 @@ class _Columns:
         if sum(size >= max(10, max(sizes) / 2) for size in sizes) > 1:
             raise InputError("two columns hold sequences; put the header 'sequence' above one", self.table.path)
         return sizes.index(max(sizes))
+
+
+def _is_numeric(cell: str) -> bool:
+    """Thousands marks count, so that such a column is refused as intensities and not taken for names."""
+    return Table.is_number(cell) or _GROUPED_DIGITS.fullmatch(cell) is not None
 
 
 def _brightest(table: Table, rows: Sequence[TableRow], column: int, positives: int | None) -> list[str]:

@@ -84,7 +84,9 @@ class MotifTask(ClassTask):
         return moved
 
     def default_C(self, samples: Sequence[Sample]) -> float:
-        return 100.0
+        """More examples of the rarer class bear less regularisation."""
+        bound = sum(sample.y == BOUND for sample in samples)
+        return float(np.clip(min(bound, len(samples) - bound) // 3, 30, 300))
 
     def fit(self, samples: Sequence[Sample]) -> None:
         if not all(isinstance(sample.x, str) and sample.y in self.classes for sample in samples):

@@ -37,6 +37,7 @@ def pairs(samples):
     [
         (f"4\nrn:1:0:{A}\nrn:-1:0:{B}\nchr1:5-9:+1:0:{C}\n:-1:0:{D}\n", {}),
         (f"{A}\t1\n{B}\t0\n{C}\t1\n{D}\t0\n", {}),
+        (f"0,1\n{A},1.0e+00\n{B},0.0e+00\n{C},1.0e+00\n{D},-0.0\n", {}),
         (f"1.0,{A}\n-1.0,{B}\n1.0,{C}\n-1.0,{D}\n", {}),
         (f"\ufeffMy peaks\r\nDNA;Class\r\n{A};POS\r\n\r\n{B};Neg\r\n{C};pos\r\n{D};neg\r\n", {}),
         (f"FoldID EventID seq Bound\nA p1 {A} 1\nA p2 {B} 0\nB p3 {C} 1\nB p4 {D} 0\n", {}),
@@ -93,6 +94,11 @@ def test_each_array_gives_its_own_brightest_and_the_classes_weigh_the_same(read)
     assert {s.y: s.weight for s in samples} == pytest.approx({"bound": 2, "control": 2 / 3})
 
 
+def test_positives_that_cannot_apply_are_reported(read):
+    with pytest.warns(splf.DataWarning, match="positives has no effect"):
+        read(FASTA, positives=1)
+
+
 def test_an_array_needs_no_labels_for_prediction(read):
     assert [s.x for s in read(f"9 {A}\nNaN {B}\n7 {C}\n", purpose="predict")] == [A, B, C]
 
@@ -110,6 +116,7 @@ def test_an_array_needs_no_labels_for_prediction(read):
         ([f"ACGTTGCAAGGCTTAC3,1\n{B},0\n"], {}, "line 1: .*'3'"),
         ([f"{A}\n>b\n{B}\n"], {}, "line 1: .*before the first"),
         ([f"@r\n{A}\n+\n{'I' * 16}\n"], {}, "FASTQ"),
+        ([">MA0004.1 Arnt\nA [ 4 19 0 ]\nC [ 16 0 20 ]\n"], {}, "motif matrices"),
         (["chr1\t100\t200\nchr2\t300\t400\n"], {}, "coordinates"),
         ([f"3\nrn:1:0:{A}\nrn:-1:0:{B}\n"], {}, "counts 3 sequences but 2 follow"),
         ([f"2\nrn:1:0:{A}\nrn:-1\n"], {}, "line 3: expected name:label"),
@@ -124,6 +131,8 @@ def test_an_array_needs_no_labels_for_prediction(read):
         ([f"{A},1,0\n{B},0,1\n"], {}, "-o column=N"),
         ([f"{A},1\n{B},0\n"], {"column": "5"}, "no column '5'"),
         ([f"{A},{B},1\n{C},{D},0\n"], {}, "two columns hold sequences"),
+        ([f"9\tfailed\n8\t{B}\n7\t{C}\n6\t{D}\n"], {"positives": 1}, "line 1: .*not a nucleotide"),
+        ([f"9,000.5\t{A}\n8,000.5\t{B}\n7,000.5\t{C}\n"], {"positives": 1}, "line 1: .*not a finite number"),
         ([f"9 {A}\n8 {B}\n7 {C}\n"], {}, "-o positives=500"),
         ([f"9 {A}\n8 {B}\n7 {C}\n"], {"positives": 3}, "leaves no control"),
         ([f"9 {A}\n8 {B}\n7 {C}\nNaN {D}\n"], {"positives": 1}, "line 4: .*not a finite number"),

@@ -41,13 +41,24 @@ def model():
 def test_every_solver_recovers_the_planted_motif(solver):
     model = splf.train(splf.make_task("motif"), demo(), solver=solver)
     assert holds(model, PLANTED)
-    assert model.summary["width"] <= len(PLANTED) + 4
+    assert model.summary["width"] == len(PLANTED)
     assert model.evaluate(demo(1))["auc"] > 0.95
 
 
-def test_the_width_can_be_set():
-    model = splf.train(splf.make_task("motif", width=10), demo(), solver="cccp")
-    assert model.summary["consensus"] in (PLANTED, reverse_complement(PLANTED))
+@pytest.mark.parametrize("width", [7, 14])
+def test_the_width_can_be_set(width):
+    model = splf.train(splf.make_task("motif", width=width), demo(), solver="cccp")
+    assert len(model.summary["consensus"]) == width
+    assert any(holds(model, PLANTED[start : start + width]) for start in range(max(len(PLANTED) - width, 0) + 1))
+
+
+def test_sites_at_the_very_ends_are_found():
+    others = [s.x[:12] for s in demo() if s.y == "control"]
+    samples = [splf.Sample(x + "CACGTG" if n % 2 else "CACGTG" + x, "bound") for n, x in enumerate(others[:100])]
+    samples += [splf.Sample(x + x[::-2], "control") for x in others[100:]]
+    model = splf.train(splf.make_task("motif"), samples, solver="cccp")
+    assert "CACGTG" in model.summary["iupac"]
+    assert model.summary["sites"] == 100
 
 
 def test_a_motif_in_two_halves_is_found_whole():
@@ -127,6 +138,13 @@ def test_each_iteration_notes_the_distance_between_its_sites(model):
     distances = [step.notes["hamming"] for step in model.history]
     assert len(distances) > 2
     assert min(distances) < distances[-1] < 0.35
+
+
+def test_the_report_gets_the_logo_and_the_distance_curve(model):
+    run = splf.Run(model.w, [], model.history, np.empty(0), lambda rows: [], model.summary)
+    picture, curve = model.task.views(run)
+    assert picture.png == model.render([], "logo")
+    assert curve.values == [step.notes["hamming"] for step in model.history]
 
 
 def test_short_sequences_are_counted():
