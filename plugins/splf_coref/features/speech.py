@@ -57,6 +57,8 @@ def find_speech(tokens: Sequence[Token], profiles: list[Profile]) -> Speech:
         introducer = introducers[0] if introducers and tokens[start - 1].word in (",", ":", "--", "—") else -1
         gap = start - last_end - 1
         resumed = last_tag >= 0 and tokens[start - 1].sentence - profiles[last_tag].sentence <= (tag < 0)
+        # After a question and a full stop, the next quotation is more likely the answer.
+        resumed = resumed and (tokens[last_end - 1].word, tokens[start - 1].word) != ("?", ".")
         if turns and (gap < 0 or (resumed and (tag < 0 or introducer >= 0))):
             turns[-1].speaker = tag if turns[-1].speaker < 0 else turns[-1].speaker
         else:

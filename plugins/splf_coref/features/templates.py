@@ -41,9 +41,9 @@ LINK = _templates("""
     i.phrase j.phrase names i.sort j.sort; i.phrase j.phrase owners same_head; i.phrase j.phrase i.head j.head
     i.phrase i.head j.class; i.phrase j.phrase same_head j.head; i.phrase i.voice j.kind turns
     i.phrase i.voice j.broad voices; i.phrase i.sort j.entity i.form; i.form j.broad sentences same_head i.phrase
-    i.length j.length same_head; i.tail j.tail same_head; i.phrase i.form j.size same_head; i.phrase i.seen match j.broad
+    i.length j.length same_head; i.tail j.tail same_head; i.phrase i.form j.size same_head
+    i.phrase i.seen match j.broad; i.phrase j.pronoun i.form near
     i.phrase j.phrase i.sort j.sort same_head near; i.phrase j.phrase i.tag j.tag match
-    i.phrase j.pronoun i.form near
 """)
 
 # The forest model scores every pair at every pass, so it has a few unlexicalised features, as Yu and Joachims did.
