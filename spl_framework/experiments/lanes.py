@@ -1,13 +1,12 @@
 """Places that make one run at a time: another process, or a Dask worker."""
 
-import pickle
 import warnings
 from collections.abc import Mapping
 from concurrent.futures import BrokenExecutor
 from typing import Any, Protocol
 
 from spl_framework.errors import DataWarning, SplfError, warn
-from spl_framework.execution.hosts import _settle
+from spl_framework.execution.hosts import become_worker
 from spl_framework.execution.remote import Worker, packed, unpacked
 from spl_framework.experiments.runs import Bench, Figures, Job
 from spl_framework.experiments.splits import Split
@@ -68,7 +67,7 @@ class ProcessLane:
         from loky import ProcessPoolExecutor
 
         self.split: Split | None = None
-        self.process = ProcessPoolExecutor(max_workers=1, initializer=_settle, initargs=(pickle.dumps((None, [])),))
+        self.process = ProcessPoolExecutor(max_workers=1, initializer=become_worker)
 
     def _call(self, subject: str, function: Any, *arguments: Any) -> Any:
         return self.process.submit(_serve, packed((function, arguments), subject), subject).result()
