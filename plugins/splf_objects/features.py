@@ -1,6 +1,6 @@
 """A photo's cell maps, and where each window's feature vector lies in them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,14 +72,14 @@ class CellMaps:
 def cell_maps(photo: Photo, options: Options) -> CellMaps:
     """The maps of a photo's windows, each cut down to the part that its windows cover."""
     windows = windows_of(photo, options)
-    image = Image.fromarray(photo.pixels)
+    grids = sorted(set(map(tuple, windows.grids.tolist())))
+    maps = _hog_maps(photo, grids, options) if photo.cells is None else [photo.cells]
     starts, strides = np.empty(len(windows), np.int64), np.empty(len(windows), np.int64)
     pieces, offset = [], 0
-    for rows, columns in sorted(set(map(tuple, windows.grids.tolist()))):
-        on_map = (windows.grids == (rows, columns)).all(axis=1)
+    for grid, whole in zip(grids, maps, strict=True):
+        on_map = (windows.grids == grid).all(axis=1)
         corners = windows.corners[on_map]
         (top, left), (bottom, right) = corners.min(axis=0), corners.max(axis=0) + options.window_cells
-        whole = _hog_map(image, rows, columns, options) if photo.cells is None else photo.cells
         piece = whole[top:bottom, left:right]
         strides[on_map] = piece[0].size
         starts[on_map] = offset + (corners - (top, left)) @ (piece[0].size, piece.shape[2])
@@ -91,11 +91,20 @@ def cell_maps(photo: Photo, options: Options) -> CellMaps:
     return CellMaps(cells, starts, strides, box_features.astype(np.float32), gains.astype(np.float32))
 
 
-def _hog_map(image: Image.Image, rows: int, columns: int, options: Options) -> AnyArray:
-    pixels = np.asarray(image.resize((columns * CELL_PIXELS, rows * CELL_PIXELS), Image.Resampling.BILINEAR))
+def _hog_maps(photo: Photo, grids: Sequence[tuple[int, int]], options: Options) -> Iterable[AnyArray]:
+    image = Image.fromarray(photo.pixels)
+    # Stretching across is the slow half of a resize, and maps of one width share it.
+    stretched = {
+        columns: image.resize((columns * CELL_PIXELS, image.height), Image.Resampling.BILINEAR)
+        for columns in {columns for _, columns in grids}
+    }
     margin = options.context * CELL_PIXELS // 2
-    cells = hog(np.pad(pixels, ((margin, margin), (margin, margin), (0, 0)), mode="edge"), CELL_PIXELS)
-    return cells if options.plain else cells - TYPICAL_CELL
+    for rows, columns in grids:
+        pixels = np.asarray(
+            stretched[columns].resize((columns * CELL_PIXELS, rows * CELL_PIXELS), Image.Resampling.BILINEAR)
+        )
+        cells = hog(np.pad(pixels, ((margin, margin), (margin, margin), (0, 0)), mode="edge"), CELL_PIXELS)
+        yield cells if options.plain else cells - TYPICAL_CELL
 
 
 def _box_features(photo: Photo, windows: Windows) -> AnyArray:

@@ -12,9 +12,9 @@ MAX_CELLS = 200_000
 
 @dataclass(frozen=True)
 class Options:
-    window: str = option("8x8", "The template's width and height in cells, as in 8x6.")
+    window: str = option("9x9", "The template's width and height in cells, as in 8x6.")
     scales: tuple[float, ...] = option(
-        (0.3, 0.37, 0.44, 0.5, 0.58, 0.7, 0.78, 0.88, 1.0),
+        (0.3, 0.36, 0.44, 0.5, 0.57, 0.67, 0.73, 0.8, 0.9, 1.0),
         "The shares of the image's width, and of its height, that a box may span. Each pair is one shape of window.",
         minimum=0.1,
         maximum=1.0,
@@ -24,12 +24,14 @@ class Options:
     )
     flip: bool = option(True, "Also try each window mirrored left to right.")
     candidates: int = option(
-        100,
+        150,
         "Search this many windows, those nearest the image's salient region, and start at the nearest. "
         "0 searches every window and starts at random.",
         minimum=0,
     )
-    plain: bool = option(False, "Use the cells as they are, with no features of the box's shape and place.")
+    plain: bool = option(
+        False, "Use a window's cells alone: not centred, not weighted by saliency, and without its box's shape."
+    )
     features: str | None = option(
         None, "An .npz file with a feature map for each image, to use in place of HOG.", reading=True
     )

@@ -1,7 +1,7 @@
 """Where an object probably is, whatever its class.
 
 The background usually touches the image's border. So a place is salient if every path to it from the border
-crosses a large change: the minimum barrier distance, found by raster scans as in Zhang et al. (ICCV 2015).
+crosses a large change, in colour or in the density of edges.
 """
 
 import numpy as np
@@ -10,6 +10,7 @@ from PIL import Image
 from spl_framework import AnyArray, FloatArray, compiled
 
 _SIDE = 64
+_SWEEPS = 4
 _TAIL = 0.025
 _CENTRE_PULL = 2.0
 _COLOUR = 0.5
@@ -20,10 +21,8 @@ def saliency(pixels: AnyArray) -> FloatArray:
     image = Image.fromarray(pixels).resize((3 * _SIDE, 3 * _SIDE), Image.Resampling.BILINEAR)
     down, across = np.gradient(np.asarray(image.convert("L"), np.float32))
     edges = Image.fromarray(np.sqrt(down * down + across * across)).reduce(3)
-    texture = _barrier_distance(_blurred(np.asarray(edges, np.float64)))
-    luma, blue, red = (
-        _barrier_distance(np.array(band, np.float64)) for band in image.reduce(3).convert("YCbCr").split()
-    )
+    texture = _barrier(_blurred(np.asarray(edges, np.float64)))
+    luma, blue, red = (_barrier(np.array(band, np.float64)) for band in image.reduce(3).convert("YCbCr").split())
     return _scaled(_scaled(texture) + _COLOUR * _scaled(luma + 2 * blue + 2 * red))
 
 
@@ -49,21 +48,23 @@ def _blurred(values: FloatArray) -> FloatArray:
     return gaussian @ values @ gaussian.T
 
 
+def _barrier(values: FloatArray) -> FloatArray:
+    """How high a path from the border must climb to reach each place, less how low one must sink."""
+    return _filled(values) + _filled(-values)
+
+
 @compiled
-def _barrier_distance(values: FloatArray) -> FloatArray:
-    """For each place, the least range of values along a path from the border."""
+def _filled(values: FloatArray) -> FloatArray:
+    """Every hollow filled to the level at which it would spill over the border (greyscale reconstruction)."""
     side = len(values)
-    distance = np.zeros(values.shape)
-    highest, lowest = values.copy(), values.copy()
-    for scan in range(4):
-        step = 1 - 2 * (scan % 2)
+    level = values.copy()
+    for y in range(1, side - 1):
+        for x in range(1, side - 1):
+            level[y, x] = np.inf
+    for sweep in range(_SWEEPS):
+        step = 1 - 2 * (sweep % 2)
         first, last = (1, side - 1) if step > 0 else (side - 2, 0)
         for y in range(first, last, step):
             for x in range(first, last, step):
-                best = distance[y, x] if scan else np.inf
-                for neighbour in ((y - step, x), (y, x - step)):
-                    high, low = max(highest[neighbour], values[y, x]), min(lowest[neighbour], values[y, x])
-                    if high - low < best:
-                        best, highest[y, x], lowest[y, x] = high - low, high, low
-                distance[y, x] = best
-    return distance
+                level[y, x] = max(values[y, x], min(level[y, x], level[y - step, x], level[y, x - step]))
+    return level
