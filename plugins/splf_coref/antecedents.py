@@ -30,7 +30,7 @@ class AntecedentTask(CorpusTask):
     """Coreference, with a latent antecedent for each mention."""
 
     max_mentions = MAX_MENTIONS
-    hash_bits = 20
+    hash_bits = 18
     batch_size = 2048
 
     def samples_of(self, record: Record, group: str) -> Iterator[Sample]:

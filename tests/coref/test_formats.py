@@ -135,6 +135,10 @@ def test_a_folder_of_plain_and_gzipped_files(tmp_path, story, entities):
     assert [entities(sample) for sample in samples] == [STORY_ENTITIES] * 2
 
 
+def test_positions_may_be_saved_as_floats(read, entities):
+    assert entities(read(JSONLINES.replace("[7, 8]", "[7.0, 8.0]"))[0]) == STORY_ENTITIES
+
+
 def test_mentions_without_entities_serve_only_for_prediction(read):
     text = json.dumps({"sentences": DOCUMENT["sentences"], "mentions": [[0, 0], [2, 2]]})
     assert [sample.y for sample in read(text, purpose="predict", model="antecedent")] == [None, None]
@@ -173,6 +177,7 @@ def test_a_damaged_conll_file_is_refused_at_its_line(read, story, old, new, mess
         (CONLLU.replace("Entity=", "Other="), "no mention is marked"),
         (JSONLINES[:50], "line 1: this is not JSON"),
         (JSONLINES.replace("[7, 8]", "[7, 10]"), r"\[7, 10\] is not a span"),
+        (JSONLINES.replace("[7, 8]", "[7, NaN]"), r"\[7, nan\] is not a span"),
         (JSONLINES.replace('"clusters"', '"chains"'), 'no list of "clusters"'),
         (JSONLINES.replace("Anna", r"\ud800"), "not JSON"),
         (PAIRS.replace("0.5", "nan"), "line 1: '1:nan' is not a feature"),

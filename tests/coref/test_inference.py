@@ -17,7 +17,7 @@ def make(model, given_features=0, **options):
     return task
 
 
-WEIGHTS = np.random.default_rng(0).normal(size=2**20 + 100)
+WEIGHTS = np.random.default_rng(0).normal(size=2**18 + 100)
 
 
 @pytest.mark.parametrize("given_features", [0, 4])

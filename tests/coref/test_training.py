@@ -77,7 +77,7 @@ def test_features_are_the_same_in_every_process_and_release():
         "codes = [task.encode(s.x, s.y, task.initial_latent(s.x, s.y, None)) for s in samples]\n"
         "print(task.batch(samples).features(np.arange(40), np.array(codes)).indices.sum())"
     )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "736407749\n"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "184101387\n"
 
 
 @pytest.mark.filterwarnings("ignore::spl_framework.DataWarning")

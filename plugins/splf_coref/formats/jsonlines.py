@@ -37,7 +37,7 @@ def _document(fields: Any, path: Path, line: int) -> Record:
                 setattr(token, attribute, given(value))
     labelled = bool(fields.get("clusters")) or "mentions" not in fields
     clusters: Any = fields.get("clusters") if labelled else [fields["mentions"]]
-    if not _is_nested(clusters, 3, int):
+    if not _is_nested(clusters, 2, list):
         raise InputError(
             'there is no list of "clusters"; give each as a list of [first, last] token positions, '
             'or give such a list as "mentions" to predict',
@@ -57,15 +57,16 @@ def _is_nested(value: Any, depth: int, kind: type) -> bool:
     return isinstance(value, list) and all(_is_nested(item, depth - 1, kind) for item in value)
 
 
-def _mention(span: list[int], length: int, path: Path, line: int) -> Mention:
-    if len(span) != 2 or not 0 <= span[0] <= span[1] < length:
+def _mention(span: list[Any], length: int, path: Path, line: int) -> Mention:
+    whole = all(type(end) is int or (type(end) is float and end.is_integer()) for end in span)
+    if len(span) != 2 or not whole or not 0 <= span[0] <= span[1] < length:
         raise InputError(
             f"{str(span)[:40]} is not a span of the document's {length} tokens; "
-            "give [first, last], counted from 0 with both ends included",
+            "give [first, last] as whole numbers, counted from 0 with both ends included",
             path,
             line,
         )
-    return Mention(((span[0], span[1]),))
+    return Mention(((int(span[0]), int(span[1])),))
 
 
 def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
