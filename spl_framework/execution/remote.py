@@ -45,7 +45,7 @@ class Link:
         self.sent = self.received = 0
         self.known: dict[str, Worker] = {}
         try:
-            self.client = (
+            self.client: Any = (
                 Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False) if self.owns_client else scheduler
             )
         except (OSError, ValueError, TypeError) as error:

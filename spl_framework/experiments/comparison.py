@@ -160,6 +160,12 @@ def _seeds_change_nothing(runs: Sequence[Outcome]) -> bool:
     return any(own[1:] for own in repeats) and all(len({run.objective for run in own}) == 1 for own in repeats)
 
 
+def _as_typed(options: Mapping[str, Any]) -> str:
+    return "; ".join(
+        f"{name}={','.join(map(str, value)) if isinstance(value, tuple) else value}" for name, value in options.items()
+    )
+
+
 def _page(comparison: Comparison, command: str | None) -> str:
     settings, runs = comparison.settings, comparison.runs
     sections = [Section("Results", tables=tables_of(comparison))]
@@ -168,9 +174,8 @@ def _page(comparison: Comparison, command: str | None) -> str:
         sections.append(
             Section("Against C", charts=[Chart("plots", caption, sheets.plots_against_C({"": (runs, metric)}))])
         )
-    options = [[name, str(value)] for name, value in settings["task_options"].items()]
-    shared = [[name, str(settings[name])] for name in ("qp", "epsilon", "seed")]
-    sections.append(Section("Settings", tables=[Table("", ["option", "value"], shared + options)]))
+    shared = {name: settings[name] for name in ("qp", "epsilon", "seed")}
+    sections.append(Section("Settings", [_as_typed(shared), _as_typed(settings["task_options"])]))
     counts = (len({run.solver for run in runs}), len({run.C for run in runs}), settings["seeds"], settings["folds"])
     lead = f"{settings['n_samples']:,} samples. Solvers × C × seeds × folds = {' × '.join(map(str, counts))}."
     warnings = sheets.troubles([*runs, *comparison.trials])

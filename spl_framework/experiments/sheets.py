@@ -153,5 +153,6 @@ def _draw(
     axes.set_xticks([places[C] for C in shown], [f"{C:g}" for C in shown])
     if not values[1:]:
         axes.set_xlim(places[values[0]] - 0.5, places[values[0]] + 0.5)
+    axes.ticklabel_format(axis="y", useOffset=False)
     axes.set_xlabel("C", fontsize=9)
-    axes.set_title(title, fontsize=10, loc="left")
+    axes.set_title(title.replace("_", " "), fontsize=10, loc="left")

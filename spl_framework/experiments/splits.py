@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from spl_framework.arrays import IntArray
+from spl_framework.arrays import BoolArray, IntArray
 from spl_framework.blame import blamed
 from spl_framework.errors import InputError
 from spl_framework.samples import Sample
@@ -60,6 +61,6 @@ def assign_folds(task: Any, samples: Sequence[Sample], count: int, seed: int) ->
     return folds
 
 
-def cut(samples: Sequence[Sample], held: Any) -> tuple[list[Sample], list[Sample]]:
+def cut(samples: Sequence[Sample], held: BoolArray) -> tuple[list[Sample], list[Sample]]:
     """The samples outside a mask, and those inside it."""
-    return [samples[row] for row in np.flatnonzero(~held)], [samples[row] for row in np.flatnonzero(held)]
+    return list(compress(samples, ~held)), list(compress(samples, held))

@@ -10,7 +10,7 @@ from spl_framework.experiments.sheets import Chart, Section, Table, plots_agains
 
 _LOSSES = {"MITRE": "mitre", "pairwise": "pairwise"}
 _DOCUMENTS = {"quick": 4, "default": 30, "full": 30}
-_C = {"quick": [0.02], "default": [0.01, 0.1, 1.0], "full": [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0]}
+_C = {"quick": [0.1], "default": [0.1, 0.3, 1.0], "full": [0.1, 0.2, 0.3, 0.5, 1.0, 2.0, 3.0, 5.0]}
 
 
 def jobs(setting: Setting) -> dict[str, list[Job]]:

@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from spl_framework.catalogue import make_task
 from spl_framework.data import read_samples
@@ -110,7 +109,7 @@ def _last_hamming(run: Outcome) -> float:
 def _chart(cases: Cases, kept: Cases) -> bytes:
     from spl_framework.report.plots import new_figure
 
-    figure: Any = new_figure(9, 3.2, 1, 2)
+    figure = new_figure(11, 3.2, 1, 2)
     shared.draw_dots(figure.axes[0], "objective of every run, by protein", cases, shared.objective)
     protein, axes = next(iter(kept)), figure.axes[1]
     for run in (run for run in kept[protein] if run.fold == 1):

@@ -17,12 +17,10 @@ _AUTHORS_FEATURES = "objects/mammals/authors_hog_cells.npz"
 def jobs(setting: Setting) -> dict[str, list[Job]]:
     features = _authors_features(setting)
     task = make_task("objects", "paper", features=features and str(features))
-    splits = [
-        shared.read_split(
-            task, *(locate("mammals", f"{part}_{fold}", "train", setting.data_dir) for part in ("train", "test")), fold
-        )
-        for fold in range(1, 2 if setting.scale == "quick" else 6)
-    ]
+    splits = []
+    for fold in range(1, 2 if setting.scale == "quick" else 6):
+        train, test = (locate("mammals", f"{part}_{fold}", "train", setting.data_dir) for part in ("train", "test"))
+        splits.append(shared.read_split(task, train, test, fold))
     return {"mammals": Grid(SOLVERS, [_C]).jobs(splits)}
 
 
@@ -51,13 +49,13 @@ def section(cases: Cases, setting: Setting) -> Section:
         ["test error, %", "16.92", "15.38", *beside(runs, metric("test", "error"))],
         ["seconds a run", MISSING, MISSING, *beside(runs, shared.seconds, ".1f", sd=False)],
     ]
-    figure = new_figure(9, 3, 1, 2)
+    figure = new_figure(11, 3, 1, 2)
     shared.draw_dots(figure.axes[0], "objective", folds, shared.objective)
     shared.draw_dots(figure.axes[1], "test error, %", folds, metric("test", "error"))
     features = (
-        "the authors' HOG features. Their cell size depends on the true class, so these errors say nothing of new photos"
+        "the authors' HOG features. Their cell size depends on the true class, so the errors say nothing of new photos"
         if _authors_features(setting)
-        else f"our own HOG features, since no --data-dir holds {_AUTHORS_FEATURES}"
+        else f"our own HOG features, as no --data-dir has {_AUTHORS_FEATURES}"
     )
     return Section(
         "Objects: Mammals",

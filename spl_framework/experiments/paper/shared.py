@@ -7,7 +7,6 @@ from typing import Any, Literal, Protocol
 
 from spl_framework.data import read_samples
 from spl_framework.experiments import tallies
-from spl_framework.experiments.compare import DEFAULT_SOLVERS as SOLVERS
 from spl_framework.experiments.runs import Job, Outcome
 from spl_framework.experiments.sheets import Section, Table, colours
 from spl_framework.experiments.splits import Split
@@ -18,6 +17,7 @@ Scale = Literal["quick", "default", "full"]
 Cases = Mapping[str, Sequence[Outcome]]
 """The runs of each case, such as a pair of digits or a protein."""
 
+SOLVERS = ("cccp", "spl", "spl-plus")
 BESIDE = ("paper: CCCP", "paper: SPL", *SOLVERS)
 MISSING = "–"
 
