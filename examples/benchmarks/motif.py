@@ -41,12 +41,11 @@ def paper(data: Path) -> None:
             f"{best['objective']:.2f}",
             f"{best['metrics']['test']['error']:.1f}%",
             f"{statistics.median(run.json['oracle_passes'] for run in runs):.0f}",
-            f"{statistics.median(run.json['seconds']['train'] for run in runs):.2f} s",
-            f"{statistics.median(run.wall for run in runs):.1f} s",
+            f"{statistics.median(run.cpu for run in runs):.1f} s",
             f"{statistics.median(run.megabytes for run in runs):.0f} MB",
         )
 
-    header = "Solver", "Objective, 4 restarts", "Test error", "Passes", "Training", "Whole command", "Memory"
+    header = "Solver", "Objective, 4 restarts", "Test error", "Passes", "CPU, whole command", "Memory"
     print_table(header, map(row, SOLVERS))
 
 
@@ -104,11 +103,11 @@ def arrays(data: Path) -> None:
                 f"{aucs[-1]:.3f}",
                 f"{own:.2f}",
                 f"{max(r.values()):.2f}",
-                f"{run.wall:.1f} s",
+                f"{run.cpu:.1f} s",
             )
         yield "Mean", "", f"{statistics.mean(aucs):.3f}", "", "", ""
 
-    print_table(("Protein", "Motif", "AUC", "r, own matrix", "r, best other", "Whole command"), rows())
+    print_table(("Protein", "Motif", "AUC", "r, own matrix", "r, best other", "CPU, whole command"), rows())
 
 
 def chip(data: Path) -> None:
@@ -117,9 +116,9 @@ def chip(data: Path) -> None:
     def row(protein: str) -> Sequence[object]:
         peaks, test = (only(data, f"deepbind_encode/{protein}_*_{part}.seq.gz") for part in ("AC", "B"))
         run = train("--data", peaks, "--test", test)
-        return protein, run.json["summary"]["iupac"], f"{run.json['metrics']['test']['auc']:.3f}", f"{run.wall:.1f} s"
+        return protein, run.json["summary"]["iupac"], f"{run.json['metrics']['test']['auc']:.3f}", f"{run.cpu:.1f} s"
 
-    print_table(("Protein", "Motif", "AUC", "Whole command"), map(row, CHIP_PROTEINS))
+    print_table(("Protein", "Motif", "AUC", "CPU, whole command"), map(row, CHIP_PROTEINS))
 
 
 def write_planted(path: Path, n: int, length: int = 100, motif: bytes = b"TGACGCAATC") -> None:
@@ -141,10 +140,9 @@ def scale(data: Path) -> None:
             write_planted(Path(folder, "peaks.fa"), n // 2)
             run = train("--data", Path(folder, "peaks.fa"))
         result = run.json
-        seconds = (f"{figure:.1f} s" for figure in (result["seconds"]["load"], result["seconds"]["train"], run.wall))
-        return f"{result['n_train']:,}", result["summary"]["iupac"], *seconds, f"{run.megabytes:,.0f} MB"
+        return f"{result['n_train']:,}", result["summary"]["iupac"], f"{run.cpu:.1f} s", f"{run.megabytes:,.0f} MB"
 
-    header = "Sequences", "Motif", "Loading", "Training", "Whole command", "Memory"
+    header = "Sequences", "Motif", "CPU, whole command", "Memory"
     print_table(header, map(row, (20_000, 200_000, 1_000_000)))
 
 

@@ -17,6 +17,7 @@ _WORDS_PER_LENGTH = 4
 _ROUNDS = 6
 _MOST_BASES = 300_000
 _BITS_PER_COLUMN = 0.06
+_SHARE_OFF_THE_END = 0.15
 
 
 @dataclass(frozen=True)
@@ -93,10 +94,13 @@ class _Grower:
         log_odds[np.arange(len(word)) + (_WIDEST - len(word)) // 2, word] = 1.0
         rows, latents, _ = self._sites(log_odds)
         for _ in range(_ROUNDS):
-            shares = (self.batch.count_bases(rows, latents) + 2 * self.background) / (len(rows) + 2)
+            sites = self.batch.class_features(rows, np.zeros_like(rows), latents).reshape(len(rows), _WIDEST, 4)
+            shares = (sites.sum(axis=0) + 2 * self.background) / (len(rows) + 2)
             log_odds = np.log2(shares / self.background)
             # Chance alone gives a column about 2.2 / n bits.
             gains = (shares * log_odds).sum(axis=1) - _BITS_PER_COLUMN - 4.4 / len(rows)
+            # A column that lies off the end of many sequences would cost the model their sites.
+            gains -= 2 * np.maximum((sites[:, :, 0] == 0.25).mean(axis=0) - _SHARE_OFF_THE_END, 0)
             start, end = _best_stretch(gains)
             log_odds[:start] = log_odds[end:] = 0.0
             # Centred again, the motif has room to grow on both sides.
