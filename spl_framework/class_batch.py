@@ -110,12 +110,13 @@ def _best_of_each_class(values: FloatArray, bounds: IntArray) -> tuple[IntArray,
     for row in range(n):
         own = values[bounds[row] : bounds[row + 1]]
         for k in range(n_classes):
-            best, highest = 0, own[0, k]
+            best, highest, damaged = 0, own[0, k], False
             for h in range(1, len(own)):
                 higher = own[h, k] > highest
+                damaged |= np.isnan(own[h, k])
                 best = h if higher else best
                 highest = own[h, k] if higher else highest
-            latents[row, k], scores[row, k] = best, highest
+            latents[row, k], scores[row, k] = best, np.nan if damaged else highest
     return latents, scores
 
 

@@ -13,7 +13,16 @@ _SETTINGS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_m
 
 def compiled(function: Function) -> Function:
     """Compile a function with Numba on its first call, free of the GIL and cached on disk."""
+    return _compile(function)
+
+
+def kernel(function: Function) -> Function:
+    """Like `compiled`, for a function that makes no array. Counting references would cost more than its work."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def _compile(function: Function, **settings: bool) -> Function:
     try:
-        return cast(Function, numba.njit(cache=True, **_SETTINGS)(function))
+        return cast(Function, numba.njit(cache=True, **_SETTINGS, **settings)(function))
     except RuntimeError:  # Neither the package's folder nor the user's cache folder can be written.
-        return cast(Function, numba.njit(**_SETTINGS)(function))
+        return cast(Function, numba.njit(**_SETTINGS, **settings)(function))

@@ -1,5 +1,6 @@
 """All inference, by enumeration, for a task that can list its candidates."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
@@ -51,4 +52,6 @@ class ListedTask(ABC):
         return ((y, h) for y in self.outputs(x) for h in self.latents(x, y))
 
     def _score(self, w: FloatArray, x: Any, y: Any, h: Any) -> float:
-        return (self.joint_feature(x, y, h) @ w).item()
+        score = (self.joint_feature(x, y, h) @ w).item()
+        # A NaN must win, so that the engine sees it and names the sample.
+        return math.inf if math.isnan(score) else score

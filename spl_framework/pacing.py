@@ -133,14 +133,16 @@ class Loop:
 
     @property
     def scale(self) -> float:
-        return self.baseline if self.baseline is not None else min(self.progress.best_objective, 1e300)
+        if self.baseline is not None:
+            return self.baseline
+        return self.progress.best_objective if self.progress.iterations else 1.0
 
     @property
     def tolerance(self) -> float:
         """ε·F(0), and less while F is near F(0): from random latent values, the first falls are all that small."""
         usual = self.epsilon * self.scale
         if self.baseline is None or not self.progress.iterations:
-            return usual if self.baseline is not None or self.progress.iterations else self.epsilon
+            return usual
         return min(usual, max(0.02 * (self.baseline - self.progress.best_objective), 0.02 * usual))
 
     def run(self, stages: Sequence[Stage], max_iterations: int, report: Callable[[Round], None]) -> Paced:
@@ -188,9 +190,13 @@ def warm_up(iterations: int) -> Stage:
 
 
 def descend(loop: Loop) -> bool:
-    """CCCP, or EM: fit on all samples and refresh the latent values, until the objective falls too little."""
+    """CCCP, or EM: fit on all samples and refresh the latent values, until the objective falls too little.
+
+    A fit is only exact to the tolerance, so one small fall may be its error. It takes two together.
+    """
+    earlier = loop.progress.fall if loop.progress.step else 0.0
     loop.accept(loop.fit(), "descent")
-    return loop.progress.fall <= loop.tolerance
+    return max(earlier, 0) + loop.progress.fall <= loop.tolerance
 
 
 def anneal(schedule: Schedule) -> Stage:
@@ -273,7 +279,8 @@ class _Selector:
         else:
             progress.threshold *= mu
         settled = progress.step > 0 and abs(progress.fall) <= self.loop.tolerance
-        while progress.threshold < 1e12 * max(losses.max(), self.floor):
+        ceiling = 1e12 * max(losses.max(), self.floor, progress.threshold)
+        while progress.threshold < ceiling:
             v = self(losses)
             easy = v[self.counted] > 0
             if easy.all() or (easy.any() and not (settled and np.array_equal(v > 0, progress.easy))):

@@ -137,7 +137,8 @@ class Problem:
     def initial_anchors(self) -> Anchors:
         """The task's first latent values, drawn from `rng`."""
         if self._start is not None:
-            return self.impute(self._start)
+            start, self._start = self._start, None
+            return self.impute(start)
         codes = self._dataset.initial_codes(self.rng)
         return Anchors(self._dataset.features(self._dataset.all_rows, codes), codes)
 

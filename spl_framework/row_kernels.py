@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from spl_framework.arrays import BoolArray, FloatArray, IntArray
-from spl_framework.jit import compiled
+from spl_framework.jit import kernel
 
 
-@compiled
+@kernel
 def dot(store: Any, row: int, w: FloatArray) -> float:
     values, bounds, offsets, columns = store
     start, length = np.uint64(bounds[row]), np.uint64(bounds[row + 1] - bounds[row])
@@ -26,7 +26,7 @@ def dot(store: Any, row: int, w: FloatArray) -> float:
     return total
 
 
-@compiled
+@kernel
 def add(store: Any, row: int, factor: float, w: FloatArray) -> None:
     values, bounds, offsets, columns = store
     start, length = np.uint64(bounds[row]), np.uint64(bounds[row + 1] - bounds[row])
@@ -39,7 +39,7 @@ def add(store: Any, row: int, factor: float, w: FloatArray) -> None:
             w[offset + j] += factor * values[start + j]
 
 
-@compiled
+@kernel
 def clear(store: Any, row: int, w: FloatArray) -> None:
     """Zero the places of w that a row touches."""
     _, bounds, offsets, columns = store
@@ -53,20 +53,20 @@ def clear(store: Any, row: int, w: FloatArray) -> None:
             w[offset + j] = 0.0
 
 
-@compiled
+@kernel
 def dots(store: Any, rows: IntArray, w: FloatArray, out: FloatArray) -> None:
     for place in range(len(rows)):
         out[place] = dot(store, rows[place], w)
 
 
-@compiled
+@kernel
 def add_many(store: Any, rows: IntArray, factors: FloatArray, w: FloatArray) -> None:
     for place in range(len(rows)):
         if factors[place] != 0.0:
             add(store, rows[place], factors[place], w)
 
 
-@compiled
+@kernel
 def copy_stretches(source: Any, starts: IntArray, lengths: IntArray, target: Any, places: IntArray) -> None:
     for row in range(len(starts)):
         start, place = np.uint64(starts[row]), np.uint64(places[row])
@@ -74,7 +74,7 @@ def copy_stretches(source: Any, starts: IntArray, lengths: IntArray, target: Any
             target[place + j] = source[start + j]
 
 
-@compiled
+@kernel
 def mark_different(first: Any, second: Any, rows: IntArray, out: BoolArray) -> None:
     values, bounds, offsets, columns = first
     other_values, other_bounds, other_offsets, other_columns = second

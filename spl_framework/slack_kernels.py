@@ -3,10 +3,10 @@
 import numpy as np
 
 from spl_framework.arrays import FloatArray, IntArray
-from spl_framework.jit import compiled
+from spl_framework.jit import kernel
 
 
-@compiled
+@kernel
 def highest_rivals(scores: FloatArray, losses: FloatArray, out: FloatArray) -> None:
     for row in range(len(out)):
         highest = -np.inf
@@ -15,7 +15,7 @@ def highest_rivals(scores: FloatArray, losses: FloatArray, out: FloatArray) -> N
         out[row] = highest
 
 
-@compiled
+@kernel
 def find_violators(
     scores: FloatArray,
     losses: FloatArray,

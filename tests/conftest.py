@@ -10,6 +10,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def no_downloads(monkeypatch, tmp_path_factory):
+    """A data set's name must never reach a public address, or the user's cache."""
+    monkeypatch.setenv("SPLF_DATA_MIRROR", "none")
+    monkeypatch.setenv("SPLF_DATA_CACHE", str(tmp_path_factory.getbasetemp() / "data-cache"))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real data."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from spl_framework.arrays import AnyArray, FloatArray, IntArray
 from spl_framework.batches import BatchTask, Choices, Scan, Sums
 from spl_framework.blame import blamed, failure, sample_name
-from spl_framework.errors import InputError
+from spl_framework.catalogue import origin_of
+from spl_framework.errors import InputError, PluginError
 from spl_framework.execution.hosts import Call, Host, Part, Processes, Threads, one_blas_thread
 from spl_framework.execution.per_sample import opaque
 from spl_framework.rows import Rows, join, no_rows
@@ -34,7 +36,7 @@ class Dataset:
         size = task.batch_size if self.batched else -(-len(samples) // _PER_SAMPLE_SHARDS)
         count = -(-len(samples) // size)
         self.starts = np.minimum(np.arange(count + 1) * size, len(samples))
-        parts = [Part(samples[a:b], first + int(a)) for a, b in zip(self.starts, self.starts[1:], strict=False)]
+        parts = [Part(samples[a:b], first + int(a)) for a, b in pairwise(self.starts)]
         jobs = min(job_count(jobs), count)
         self.host: Host
         with one_blas_thread():
@@ -55,7 +57,7 @@ class Dataset:
         self.host.close()
 
     def scan(self, w: FloatArray, rows: IntArray, tight: bool) -> Scan:
-        scans: list[Scan] = self._spread("scan", rows, (), (w, tight))
+        scans: list[Scan] = self._infer("scan", rows, (), w, tight)
         if len(scans) == 1:
             return scans[0]
         return Scan(
@@ -72,7 +74,7 @@ class Dataset:
         return self.host.run([Call(0, "sums_fast", ())])[0]
 
     def sums(self, w: FloatArray, rows: IntArray, weights: FloatArray | None, truth_only: bool) -> Sums:
-        parts: list[Sums] = self._spread("sums", rows, (weights,), (w, truth_only))
+        parts: list[Sums] = self._infer("sums", rows, (weights,), w, truth_only)
         features = None if weights is None else np.sum([np.asarray(part.features) for part in parts], axis=0)
         return Sums(np.concatenate([part.log_sums for part in parts]), features)
 
@@ -81,10 +83,10 @@ class Dataset:
             if probabilistic:
                 return [
                     _likeliest(*row)
-                    for part in self._spread("posterior", self.all_rows, (), (w,))
+                    for part in self._infer("posterior", self.all_rows, (), w)
                     for row in zip(part.codes, part.scores.tolist(), part.probabilities.tolist(), strict=True)
                 ]
-            best = _joined(self._spread("predict", self.all_rows, (), (w,)))
+            best = _joined(self._infer("predict", self.all_rows, (), w))
         pairs = self.decode(self.all_rows, best.codes)
         return [Prediction(y, h, score) for (y, h), score in zip(pairs, best.scores.tolist(), strict=True)]
 
@@ -112,12 +114,20 @@ class Dataset:
             decode, samples = self.task.decode, self.samples
             return [decode(samples[row].x, code) for row, code in zip(rows, codes.tolist(), strict=True)]
 
+    def _infer(self, method: str, rows: IntArray, by_row: tuple[Any, ...], w: FloatArray, *more: Any) -> list[Any]:
+        lent = w.copy()
+        answers = self._spread(method, rows, by_row, (lent, *more))
+        if not np.array_equal(lent, w):
+            name = origin_of("task", self.task).name
+            raise PluginError(f"task {name} changed w during inference; run `splf check {name}` to find where")
+        return answers
+
     def _spread(self, method: str, rows: IntArray, by_row: tuple[Any, ...], shared: tuple[Any, ...]) -> list[Any]:
         cuts = np.searchsorted(rows, self.starts).tolist()
         return self.host.run(
             [
                 Call(shard, method, (rows[a:b] - self.starts[shard], *(_cut(v, a, b) for v in by_row), *shared))
-                for shard, (a, b) in enumerate(zip(cuts, cuts[1:], strict=False))
+                for shard, (a, b) in enumerate(pairwise(cuts))
                 if b > a
             ]
         )

@@ -1,7 +1,11 @@
 """Holders of shards on this machine."""
 
 import functools
+import os
+import pickle
 import signal
+import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from typing import Any, NamedTuple, Protocol
@@ -105,11 +109,8 @@ class Processes:
 _resident: list[Threads] = []
 
 
-def _settle(parcel: bytes) -> bool:
-    import os
-    import pickle
-    import threading
-    import time
+def become_worker() -> None:
+    """Set up a worker process, which ends when its parent does."""
 
     def follow_parent(parent: int) -> None:
         while os.getppid() == parent:
@@ -122,6 +123,10 @@ def _settle(parcel: bytes) -> bool:
     os.dup2(2, 1)
     threading.Thread(target=follow_parent, args=(os.getppid(),), daemon=True).start()
     one_blas_thread()
+
+
+def _settle(parcel: bytes) -> bool:
+    become_worker()
     task, parts = pickle.loads(parcel)
     _resident.append(Threads(task, parts, 1))
     return True

@@ -31,9 +31,7 @@ class Shard:
 
     def scan(self, rows: IntArray, w: FloatArray, tight: bool) -> Scan:
         with self._blamed("scan"):
-            guarded = w.copy()
-            scan = self.per_sample.scan(guarded, rows, tight) if self.batch is None else self.batch.scan(guarded, rows)
-            _check_unchanged(guarded, w)
+            scan = self.per_sample.scan(w, rows, tight) if self.batch is None else self.batch.scan(w, rows)
             truth = _checked(scan.truth, len(rows))
             scores, losses = _doubles(scan.rival_scores), _doubles(scan.rival_losses)
             if scores.ndim != 2 or not (len(rows), scores.shape[1]) == scores.shape == losses.shape == np.shape(
@@ -48,7 +46,7 @@ class Shard:
 
     def predict(self, rows: IntArray, w: FloatArray) -> Choices:
         with self._blamed("predict"):
-            best = _checked((self.per_sample if self.batch is None else self.batch).predict(w.copy(), rows), len(rows))
+            best = _checked((self.per_sample if self.batch is None else self.batch).predict(w, rows), len(rows))
         if not np.isfinite(best.scores).all():
             raise self._not_finite(rows[np.argmin(np.isfinite(best.scores))])
         return best
@@ -68,14 +66,14 @@ class Shard:
 
     def sums(self, rows: IntArray, weights: FloatArray | None, w: FloatArray, truth_only: bool) -> Sums:
         with self._blamed("sums"):
-            sums = self.summing.sums(w.copy(), rows, weights, truth_only)
+            sums = self.summing.sums(w, rows, weights, truth_only)
         if not np.isfinite(sums.log_sums).all():
             raise self._not_finite(rows[np.argmin(np.isfinite(sums.log_sums))])
         return sums
 
     def posterior(self, rows: IntArray, w: FloatArray) -> Posterior:
         with self._blamed("posterior"):
-            posterior = self.summing.posterior(w.copy(), rows)
+            posterior = self.summing.posterior(w, rows)
             if not np.isfinite(posterior.probabilities).all():
                 raise self._not_finite(rows[np.argmin(np.isfinite(posterior.probabilities).all(axis=1))])
             if self.summing is not self.batch:
@@ -105,8 +103,3 @@ def _checked(choices: Choices, count: int) -> Choices:
     if not np.shape(choices.codes) == np.shape(choices.scores) == (count,):
         raise ValueError(f"the codes and scores must have the shape ({count},)")
     return Choices(np.asarray(choices.codes), _doubles(choices.scores))
-
-
-def _check_unchanged(guarded: FloatArray, w: FloatArray) -> None:
-    if not np.array_equal(guarded, w):
-        raise ValueError("inference changed w in place; work on a copy")

@@ -4,7 +4,6 @@ A cached (y, h) and its loss stay valid when the latent values or the sample wei
 moves sample i's anchor, and a new weight only scales its dual variables. So each step starts from the last.
 """
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,11 +14,13 @@ from spl_framework import Anchors, FloatArray, InputError, Problem, QPSolution, 
 from spl_framework.qp import dual_kernels
 from spl_framework.qp.working_sets import ENTRY_OVERHEAD, WorkingSets
 
-_IDLE_PASSES = int(os.environ.get("T_IDLE", 3))
-_OF_GAP = float(os.environ.get("T_GAP", 0.05))
-_OF_TOLERANCE = float(os.environ.get("T_TOL", 0.3))
-_SWEEPS_PER_PASS = int(os.environ.get("T_SWEEPS", 50))
-_LIVELY_SWEEPS = int(os.environ.get("T_LIVELY", 10))
+# A candidate that has had no weight for this many passes is dropped.
+_IDLE_PASSES = 3
+_SWEEPS_PER_PASS = 300
+# Sweeps of the samples that can still move, between two sweeps of all.
+_LIVELY_SWEEPS = 6
+_MOST_MOMENTUM = 0.9
+_RUNS_PER_SWEEP = 256
 
 
 class Dual:
@@ -55,17 +56,12 @@ class DualSolve:
         known = sets.slacks(anchors.features, self.w)
         slacks = problem.slacks(self.w, anchors, known=known)
         for _ in range(self.options.max_passes):
-            # What the cache does not know yet bounds how well it is worth solving.
-            unknown = self.costs @ (slacks - known)
             self._extend(anchors, known, tolerance)
-            self._ascend(max(_OF_TOLERANCE * tolerance, _OF_GAP * unknown))
+            # What the cache did not know at the last pass says how well it is worth solving.
+            self._ascend(max(0.5 * tolerance, 0.1 * (self.costs @ (slacks - known))))
             known = sets.slacks(anchors.features, self.w)
             slacks = problem.slacks(self.w, anchors, known=known)
             gap = float(self.w @ self.w + self.costs @ slacks - sets.alphas @ sets.losses)
-            if os.environ.get("T_LOG"):
-                print(
-                    f"  gap {gap / tolerance:.2f} unknown {self.costs @ (slacks - known) / tolerance:.2f} entries {len(sets.owners)} used {(sets.alphas > 0).sum()} sweeps {self.sweeps}"
-                )
             if gap <= tolerance:
                 return QPSolution(self.w.copy(), slacks, max(gap, 0.0))
         return QPSolution(self.w.copy(), slacks, gap, "iteration limit")
@@ -112,28 +108,32 @@ class DualSolve:
         sets.update(anchors.features, keep, self.problem.violations(self.w, anchors, None, above, False, limit))
 
     def _ascend(self, target: float) -> None:
-        """Solve the cached problem until its gap is about `target`, revisiting the samples that can still move."""
+        """Sweep the cached problem, with momentum, until its gap is about `target` or a fiftieth of what it was."""
         sets = self.sets
-        self.w = sets.weights()
-        samples, starts, _ = sets.layout
-        groups, lively = np.flatnonzero(self.costs[samples] > 0), np.zeros(len(samples), np.bool_)
-        scratch = np.empty((2, np.diff(starts).max(initial=0)))
-
-        def sweep(chosen: Any) -> float:
-            order = self.rng.permutation(chosen)
-            self.sweeps.append(len(order))
-            return dual_kernels.improve(
-                *sets.stores, sets.gram, sets.losses, sets.alphas, self.costs, self.w, order, lively, *scratch
+        w, alphas, costs = sets.weights(), sets.alphas, self.costs[sets.samples]
+        self.w, last_w, last_alphas = w, w.copy(), alphas.copy()
+        lively, order = costs > 0, np.empty(len(costs) + 1, np.int64)
+        scratch = np.empty((2, np.diff(sets.layout[0]).max(initial=0)))
+        everyone, run = np.count_nonzero(lively), max(len(costs) // _RUNS_PER_SWEEP, 1)
+        runs = np.arange(-(-len(costs) // run))
+        value, rises, partial_sweeps = -np.inf, 0, 0
+        for sweep in range(_SWEEPS_PER_PASS):
+            if sweep:
+                momentum = min(rises / (rises + 2), _MOST_MOMENTUM)
+                dual_kernels.extrapolate(*sets.stores, alphas, costs, w, last_alphas, last_w, momentum)
+            self.rng.shuffle(runs)
+            count = dual_kernels.list_lively(lively, runs, run, order)
+            gap = dual_kernels.improve(
+                *sets.stores, sets.gram, sets.losses, alphas, costs, w, order[:count], lively, *scratch
             )
-
-        self.sweeps = []
-        for _ in range(_SWEEPS_PER_PASS):
-            if sweep(groups) <= target:
-                break
-            for _ in range(_LIVELY_SWEEPS):
-                if sweep(np.flatnonzero(lively)) <= 0.5 * target:
-                    break
-        self.sweeps = len(self.sweeps), round(sum(self.sweeps) / max(len(groups), 1), 1)
+            target = target if sweep else max(target, 0.02 * gap)
+            if gap <= target and count == everyone:
+                return
+            last_value, value = value, alphas @ sets.losses - 0.5 * (w @ w)
+            rises = rises + 1 if value >= last_value else 0
+            partial_sweeps = 0 if count == everyone else partial_sweeps + 1
+            if gap <= target or partial_sweeps >= _LIVELY_SWEEPS or np.count_nonzero(lively) > 0.7 * everyone:
+                np.greater(costs, 0, out=lively)
 
 
 @hookimpl

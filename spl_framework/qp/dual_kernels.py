@@ -2,7 +2,8 @@
 
 Sample i has an anchor a and cached candidates φₖ with losses Δₖ and weights αₖ ≥ 0, Σ αₖ ≤ cᵢ. With ψₖ = a − φₖ,
 w = Σᵢ Σₖ αₖψₖ. The unspent weight cᵢ − Σ αₖ belongs to the constraint ξ ≥ 0, which has place −1 below.
-A group is a sample that has candidates. Its Gram matrix of the ψ lies flat in `gram` from ``gram_starts[group]``.
+A group is a sample that has candidates; anchors and costs are given by group.
+Its Gram matrix of the ψ lies flat in `gram` from ``gram_starts[group]``.
 """
 
 from typing import Any
@@ -10,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from spl_framework.arrays import BoolArray, FloatArray, IntArray
-from spl_framework.jit import compiled
+from spl_framework.jit import kernel
 from spl_framework.row_kernels import add, clear, dot
 
 
-@compiled
+@kernel
 def fill_gram(
     anchors: Any,
     candidates: Any,
@@ -30,16 +31,16 @@ def fill_gram(
     A candidate's old Gram row starts at ``old_rows[entry]``, which is −1 if it has none. Those that have one
     come first in their group.
     """
-    samples, starts, gram_starts = layout
-    for group in range(len(samples)):
+    starts, gram_starts = layout
+    for group in range(len(starts) - 1):
         first, size, base = starts[group], starts[group + 1] - starts[group], gram_starts[group]
         for k in range(size):
             old = old_rows[first + k]
             on_anchor = 0.0
             if old < 0:
-                add(anchors, samples[group], 1.0, scratch)
+                add(anchors, group, 1.0, scratch)
                 add(candidates, first + k, -1.0, scratch)
-                on_anchor = dot(anchors, samples[group], scratch)
+                on_anchor = dot(anchors, group, scratch)
             for other in range(k + 1):
                 if old < 0:
                     product = on_anchor - dot(candidates, first + other, scratch)
@@ -47,11 +48,11 @@ def fill_gram(
                     product = old_gram[old + old_places[first + other]]
                 gram[base + k * size + other] = gram[base + other * size + k] = product
             if old < 0:
-                clear(anchors, samples[group], scratch)
+                clear(anchors, group, scratch)
                 clear(candidates, first + k, scratch)
 
 
-@compiled
+@kernel
 def improve(
     anchors: Any,
     candidates: Any,
@@ -70,12 +71,12 @@ def improve(
 
     ``lively[group]`` is set to whether the group is worth another visit soon.
     """
-    samples, starts, gram_starts = layout
+    starts, gram_starts = layout
     total_gap = 0.0
     for group in order:
-        sample, first, base = samples[group], starts[group], gram_starts[group]
-        size, cost = starts[group + 1] - first, costs[sample]
-        anchor_score = dot(anchors, sample, w)
+        first, base = starts[group], gram_starts[group]
+        size, cost = starts[group + 1] - first, costs[group]
+        anchor_score = dot(anchors, group, w)
         unspent, highest, earned, used = cost, 0.0, 0.0, 0
         for k in range(size):
             gradients[k] = losses[first + k] + dot(candidates, first + k, w) - anchor_score
@@ -130,18 +131,57 @@ def improve(
                 add(candidates, first + k, -change, w)
                 spent += change
         if abs(spent) > 1e-15 * cost:
-            add(anchors, sample, spent, w)
+            add(anchors, group, spent, w)
     return total_gap
 
 
-@compiled
-def cached_slacks(
-    anchors: Any, candidates: Any, layout: Any, losses: FloatArray, w: FloatArray, slacks: FloatArray
+@kernel
+def extrapolate(
+    anchors: Any,
+    candidates: Any,
+    layout: Any,
+    alphas: FloatArray,
+    costs: FloatArray,
+    w: FloatArray,
+    last_alphas: FloatArray,
+    last_w: FloatArray,
+    momentum: float,
 ) -> None:
-    """Raise each sample's slack to what its cached candidates prove."""
-    samples, starts, _ = layout
-    for group in range(len(samples)):
-        sample = samples[group]
-        anchor_score = dot(anchors, sample, w)
+    """Carry on in the direction of the last sweep. w is linear in α, so only a clipped α costs a vector's work."""
+    starts, _ = layout
+    for j in range(len(w)):
+        w[j], last_w[j] = w[j] + momentum * (w[j] - last_w[j]), w[j]
+    for group in range(len(costs)):
+        total = 0.0
+        for entry in range(np.uint64(starts[group]), np.uint64(starts[group + 1])):
+            alpha = alphas[entry]
+            alphas[entry], last_alphas[entry] = alpha + momentum * (alpha - last_alphas[entry]), alpha
+            total += max(alphas[entry], 0.0)
+        shrink = costs[group] / total if total > costs[group] * (1 + 1e-13) else 1.0
+        spent = 0.0
         for entry in range(starts[group], starts[group + 1]):
-            slacks[sample] = max(slacks[sample], losses[entry] + dot(candidates, entry, w) - anchor_score)
+            feasible = shrink * max(alphas[entry], 0.0)
+            if feasible != alphas[entry]:
+                add(candidates, entry, alphas[entry] - feasible, w)
+                spent += feasible - alphas[entry]
+                alphas[entry] = feasible
+        if spent != 0:
+            add(anchors, group, spent, w)
+
+
+@kernel
+def highest_cached(candidates: Any, owners: IntArray, losses: FloatArray, w: FloatArray, highest: FloatArray) -> None:
+    """Raise each sample's value to the highest score plus loss among its candidates."""
+    for entry in range(len(owners)):
+        highest[owners[entry]] = max(highest[owners[entry]], losses[entry] + dot(candidates, entry, w))
+
+
+@kernel
+def list_lively(lively: BoolArray, runs: IntArray, length: int, order: IntArray) -> int:
+    """List the lively groups, a run of neighbours at a time: memory is far quicker when read in sequence."""
+    count = 0
+    for run in runs:
+        for group in range(run * length, min((run + 1) * length, len(lively))):
+            order[count] = group
+            count += lively[group]
+    return count

@@ -4,7 +4,6 @@ A plane sums one constraint for each violating sample: g = Σ cᵢ(aᵢ − φ�
 b·α − ½‖Σ αg‖² over α ≥ 0 with Σ α ≤ 1, and any such α proves a lower bound, however roughly OSQP found it.
 """
 
-import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -16,9 +15,9 @@ from scipy.sparse import csc_matrix
 from spl_framework import Anchors, FloatArray, Problem, QPSolution, Rows, hookimpl, option
 from spl_framework.rows import differences
 
-_IDLE_STEPS = int(os.environ.get("T_OIDLE", 20))
+_IDLE_STEPS = 20
 # The oracle is asked this far from the best w towards the QP's, which damps the cutting plane's zigzag.
-_STRIDE = float(os.environ.get("T_STRIDE", 0.2))
+_STRIDE = 0.2
 _BY_PLANE = ("normals", "offsets", "members", "alphas", "idle")
 
 
@@ -55,20 +54,22 @@ class OneSlackSolve:
     def solve(self, anchors: Anchors, sample_weights: FloatArray, tolerance: float) -> QPSolution:
         problem = self.problem
         self._carry_planes_over(anchors, problem.C / problem.n * np.asarray(sample_weights, np.float64))
-        query, best = self.w, np.inf
+        query, centre, lowest, best = self.w, self.w, np.inf, np.inf
         for step in range(self.max_passes):
             slacks = problem.slacks(query, anchors)
             primal = 0.5 * query @ query + self.costs @ slacks
-            if primal < best:
+            if primal < lowest:
+                lowest, centre = primal, query
+            # The first point is the last step's w. Returning it would look like convergence to the solver.
+            if primal < best or step == 1:
                 best, self.w, best_slacks = primal, query, slacks
             self._add_plane(query, anchors)
             self._solve_dual(0.1 * tolerance)
             target = self.alphas @ self.normals
             gap = float(best - (self.alphas @ self.offsets - 0.5 * target @ target))
-            # The first point is the last step's w. Stopping on it would look like convergence to the solver.
             if gap <= tolerance and step:
                 return QPSolution(self.w.copy(), best_slacks, max(gap, 0.0))
-            query = self.w + _STRIDE * (target - self.w)
+            query = centre + _STRIDE * (target - centre)
         return QPSolution(self.w.copy(), best_slacks, gap, "iteration limit")
 
     def state(self) -> Mapping[str, Any]:

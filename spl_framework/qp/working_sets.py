@@ -1,7 +1,6 @@
 """Each sample's cached candidates with their dual weights."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -17,18 +16,22 @@ ENTRY_OVERHEAD = 80
 
 
 class WorkingSets:
-    """One entry for each candidate, in order of the samples that own them. `dual_kernels` has the notation."""
+    """One entry for each candidate, grouped by the sample that owns it. `dual_kernels` has the notation.
+
+    The samples lie in a fixed random order, so that reading them in sequence is as good as shuffling.
+    """
 
     def __init__(self, n: int, length: int) -> None:
         self.n, self.length = n, length
-        self.anchors = self.candidates = no_rows(length)
+        self.ranks = np.random.default_rng(0).permutation(n)
+        self.anchors = self.own_anchors = self.candidates = no_rows(length)
         self.owners: IntArray = np.empty(0, np.int64)
         self.losses: FloatArray = np.empty(0)
         self.alphas: FloatArray = np.empty(0)
         self.idle: IntArray = np.empty(0, np.int64)
         self.same_y: BoolArray = np.empty(0, np.bool_)
         self.gram: FloatArray = np.empty(0)
-        self.layout = _layout(self.owners)
+        self._lay_out()
         self._scratch = np.zeros(length)
 
     @property
@@ -37,19 +40,19 @@ class WorkingSets:
 
     def update(self, anchors: Rows, keep: BoolArray, new: Violations) -> None:
         """Move to these anchors, drop the entries not kept, and add new ones with no weight."""
-        samples, starts, gram_starts = self.layout
+        starts, gram_starts = self.layout
         sizes = np.diff(starts)
         places = np.arange(len(self.owners)) - np.repeat(starts[:-1], sizes)
         gram_rows = np.repeat(gram_starts[:-1], sizes) + places * np.repeat(sizes, sizes)
         if len(self.anchors):
-            gram_rows[np.repeat(differences(self.anchors, anchors, samples), sizes)] = -1
+            gram_rows[np.repeat(differences(self.anchors, anchors, self.samples), sizes)] = -1
         else:
             gram_rows[:] = -1
 
         count = len(new.rows)
         owners = np.concatenate([self.owners, new.rows])
         order = np.flatnonzero(np.concatenate([keep, np.ones(count, np.bool_)]))
-        order = order[np.argsort(owners[order], kind="stable")]
+        order = np.sort(self.ranks[owners[order]] * len(owners) + order) % len(owners)
 
         def extended(old: Any, added: Any) -> Any:
             return np.concatenate([old, np.broadcast_to(added, count)])[order]
@@ -57,34 +60,34 @@ class WorkingSets:
         self.owners = owners[order]
         self.losses, self.same_y = extended(self.losses, new.losses), extended(self.same_y, new.losses == 0)
         self.alphas, self.idle = extended(self.alphas, 0.0), extended(self.idle, 0)
-        self.anchors, self.candidates = alike([anchors, join([self.candidates, new.features], order)])
-        self.layout = _layout(self.owners)
-        old_gram, self.gram = self.gram, np.empty(self.layout[2][-1])
+        self._lay_out()
+        candidates = join([self.candidates, new.features], order)
+        self.anchors, (self.own_anchors, self.candidates) = anchors, alike([anchors.take(self.samples), candidates])
+        old_gram, self.gram = self.gram, np.empty(self.layout[1][-1])
         dual_kernels.fill_gram(
             *self.stores, self.gram, old_gram, extended(gram_rows, -1), extended(places, 0), self._scratch
         )
 
     @property
     def stores(self) -> tuple[Any, Any, Any]:
-        return self.anchors.store, self.candidates.store, self.layout
+        return self.own_anchors.store, self.candidates.store, self.layout
 
     def weights(self) -> FloatArray:
         """w, summed afresh from the dual weights."""
-        spent = np.bincount(self.owners, self.alphas, self.n)
-        return self.anchors.weighted_sum(spent) - self.candidates.weighted_sum(self.alphas)
+        spent = np.add.reduceat(self.alphas, self.layout[0][:-1])
+        return self.own_anchors.weighted_sum(spent) - self.candidates.weighted_sum(self.alphas)
 
     def share(self, row: int) -> FloatArray:
-        entries = np.arange(*np.searchsorted(self.owners, [row, row + 1]))
+        entries, group = np.flatnonzero(self.owners == row), np.flatnonzero(self.samples == row)
         alphas = self.alphas[entries]
-        on_anchor = self.anchors.weighted_sum(alphas.sum(keepdims=True), np.array([row]))
+        on_anchor = self.own_anchors.weighted_sum(np.full(len(group), alphas.sum()), group)
         return on_anchor - self.candidates.weighted_sum(alphas, entries)
 
     def slacks(self, anchors: Rows, w: FloatArray) -> FloatArray:
         """The slacks that the cached candidates prove."""
-        slacks = np.zeros(self.n)
-        anchors, candidates = alike([anchors, self.candidates])
-        dual_kernels.cached_slacks(anchors.store, candidates.store, self.layout, self.losses, w, slacks)
-        return slacks
+        highest = np.full(self.n, -np.inf)
+        dual_kernels.highest_cached(self.candidates.store, self.owners, self.losses, w, highest)
+        return np.maximum(highest - anchors.dot(w), 0)
 
     def merge(self, anchors: Rows) -> None:
         """Replace each sample's entries by their weighted mean, which is a valid constraint and leaves w as it is."""
@@ -98,17 +101,28 @@ class WorkingSets:
         features = Rows.of(means, self.length) if len(self.candidates.columns) else _as_blocks(means)
         features, same_y = _with_precision(features, anchors), mixture @ self.same_y > 0
         self.update(anchors, np.zeros(len(self.owners), np.bool_), Violations(samples, features, mixture @ self.losses))
-        self.alphas, self.same_y = spent, same_y
+        places = np.searchsorted(samples, self.owners)
+        self.alphas, self.same_y = spent[places], same_y[places]
 
     def state(self) -> dict[str, Any]:
-        return {"candidates": asdict(self.candidates), **{name: getattr(self, name) for name in _BY_ENTRY}}
+        return {
+            "candidates": vars(self.candidates),
+            "anchors": vars(self.own_anchors),
+            **{name: getattr(self, name) for name in _BY_ENTRY},
+        }
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """The products are computed anew at the next `update`."""
-        self.candidates = Rows(**state["candidates"])
+        self.candidates, self.own_anchors = Rows(**state["candidates"]), Rows(**state["anchors"])
         for name in _BY_ENTRY:
             setattr(self, name, state[name])
-        self.layout = _layout(self.owners)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        """Find the groups' samples, where their entries start, and where their Gram matrices start."""
+        starts = np.append(np.flatnonzero(np.diff(self.owners, prepend=-1)), len(self.owners))
+        self.samples = self.owners[starts[:-1]]
+        self.layout = starts, np.concatenate([[0], np.cumsum(np.diff(starts) ** 2)])
 
 
 def _as_blocks(sparse: Any) -> Rows:
@@ -119,9 +133,3 @@ def _as_blocks(sparse: Any) -> Rows:
 
 def _with_precision(rows: Rows, model: Rows) -> Rows:
     return Rows(rows.values.astype(model.values.dtype), rows.bounds, rows.offsets, rows.columns, rows.length)
-
-
-def _layout(owners: IntArray) -> tuple[IntArray, IntArray, IntArray]:
-    """The samples that have entries, where their entries start, and where their Gram matrices start."""
-    starts = np.append(np.flatnonzero(np.diff(owners, prepend=-1)), len(owners))
-    return owners[starts[:-1]], starts, np.concatenate([[0], np.cumsum(np.diff(starts) ** 2)])

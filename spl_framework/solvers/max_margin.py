@@ -24,6 +24,8 @@ from spl_framework.pacing import Loop, Stage, descend
 from spl_framework.solvers.running import run_stages, wanted
 
 _STUCK = 0.98
+_MOST_REDRAWS = 3
+_EXPLORE_ROUNDS = 12
 _MOVE_TRIALS = 24
 
 
@@ -54,15 +56,16 @@ class MaxMargin:
             None if isinstance(self.solve, SharesWeights) else f"back end {qp_name} keeps no share of w for each sample"
         )
         wanted(bool(extras.explore), "explore", no_shares)
-        # With n far above d, no sample's own share of w decides its latent value.
-        worth_it = no_shares is None and problem.n_features > problem.n
-        self.explore = extras.explore if extras.explore is not None else 12 * worth_it
         no_moves = None if problem.supports_moves else f"task {problem.task_name} proposes none (no method moves)"
         self.moves = wanted(extras.moves, "moves", no_moves)
 
         self.baseline = problem.zero_objective
+        undrawn = problem.rng.bit_generator.state
         self.anchors: Anchors = replace(problem.initial_anchors(), tight=tight)
+        self.redraws_left = _MOST_REDRAWS * (problem.rng.bit_generator.state != undrawn)
         self.trained_on = self.anchors
+        worth_it = no_shares is None and _fits_by_heart(self.anchors)
+        self.explore = extras.explore if extras.explore is not None else _EXPLORE_ROUNDS * worth_it
         self.seed = int(problem.rng.integers(2**31))
 
     def run(self, first: Sequence[Stage], middle: Sequence[Stage], max_iterations: int, emit: Emit) -> Solution:
@@ -86,10 +89,16 @@ class MaxMargin:
         return self.problem.objective(w)
 
     def state(self) -> Mapping[str, Any]:
-        return {"tight": self.anchors.tight, "qp": self.solve.state() if isinstance(self.solve, KeepsState) else None}
+        return {
+            "tight": self.anchors.tight,
+            "redraws_left": self.redraws_left,
+            "rng": self.problem.rng.bit_generator.state,
+            "qp": self.solve.state() if isinstance(self.solve, KeepsState) else None,
+        }
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.anchors = replace(self.anchors, tight=state["tight"])
+        self.redraws_left, self.problem.rng.bit_generator.state = state["redraws_left"], state["rng"]
         if isinstance(self.solve, KeepsState):
             self.solve.restore(state["qp"])
 
@@ -97,15 +106,34 @@ class MaxMargin:
         return Fit(np.array(w, np.float64), self.problem.C / self.problem.n * slacks, float(0.5 * w @ w), solved)
 
 
+def _fits_by_heart(anchors: Anchors) -> bool:
+    """Whether a sample's own share of w can decide its latent value: features outnumber samples, and are dense.
+
+    Each imputation makes a whole w, which would dwarf the inference if the features were sparse.
+    """
+    features = anchors.features
+    return features.length > len(features) and 64 * len(features.values) >= features.length * len(features)
+
+
 def settle(loop: Loop) -> bool:
-    """Descend. A run that stops at F ≈ F(0) is pinned by the classic bound, so it goes on with the tight one."""
+    """Descend. A run that stops at F ≈ F(0) tries the tight bound, and then starts over from new latent values."""
     learner: MaxMargin = loop.learner
+    progress = loop.progress
+    if progress.idle:
+        progress.idle, learner.redraws_left = 0, learner.redraws_left - 1
+        learner.anchors = replace(learner.problem.initial_anchors(), tight=learner.anchors.tight)
+        loop.accept(loop.fit(), "redraw")
+        progress.stage, progress.step, progress.fall = 0, 0, np.inf
+        return False
     if not descend(loop):
         return False
-    if loop.progress.best_objective < _STUCK * learner.baseline or learner.anchors.tight or not learner.can_tighten:
+    if progress.best_objective < _STUCK * learner.baseline:
         return True
-    learner.anchors = replace(learner.anchors, tight=True)
-    return False
+    if learner.can_tighten and not learner.anchors.tight:
+        learner.anchors = replace(learner.anchors, tight=True)
+        return False
+    progress.idle = learner.redraws_left
+    return not progress.idle
 
 
 def explore(rounds: int) -> Stage:

@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+from toys import Bags, FastBags, bags
+
+import spl_framework as splf
+from spl_framework.execution.dataset import Dataset
+from spl_framework.training import Plan, Training
+
+
+@pytest.mark.parametrize("solver", ["spl", "em"])
+def test_threads_do_not_change_the_result(solver):
+    one, three = (splf.train(FastBags, bags(), solver, jobs=jobs) for jobs in (1, 3))
+    assert np.array_equal(one.w, three.w)
+
+
+def test_processes_do_not_change_the_result_and_name_a_failing_sample():
+    class Fussy(Bags):
+        def predict(self, w, x):
+            return 1 / int(x[0, 0] != 7) and super().predict(w, x)
+
+    samples = bags(n=12)
+    samples[1].x[0, 0] = 7
+    with Dataset(Fussy(), samples, jobs=2) as dataset:
+        assert all(start.result() for start in dataset.host.starts)
+        model = Training(dataset, Plan("spl").checked()).run().model
+        with pytest.raises(splf.PluginError, match=r"Fussy failed in predict on sample 2 \(bag1\): ZeroDivision"):
+            dataset.predict(model.w, False)
+    assert np.array_equal(model.w, splf.train(Fussy, samples, "spl").w)
