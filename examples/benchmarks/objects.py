@@ -61,20 +61,20 @@ def paper(data: Path) -> None:
     print_table([*header, "Command, s", "Peak MB"], map(row, ["cccp", "spl", "spl-plus"]))
 
 
-def print_mammals(models: Iterator[tuple[str, list[Measured]]]) -> None:
-    rows = ([name, errors(runs, "test"), *cost(runs)] for name, runs in models)
-    print_table(["Model", "Test error, %", "Command, s", "Peak MB"], rows)
+def print_mammals(data: Path, models: dict[str, dict[str, Any]]) -> None:
+    def row(name: str) -> list[str]:
+        runs = mammals_folds(data, **models[name])
+        return [name, errors(runs, "test"), *cost(runs)]
+
+    print_table(["Model", "Test error, %", "Command, s", "Peak MB"], map(row, models))
 
 
 def photos(data: Path) -> None:
-    models = [("Whole image", (), WHOLE_IMAGE), ("`--preset paper`", ("--preset", "paper"), {}), ("Defaults", (), {})]
-    print_mammals((name, mammals_folds(data, *arguments, **options)) for name, arguments, options in models)
+    print_mammals(data, {"Defaults": {}, "Whole image": WHOLE_IMAGE})
 
 
 def resnet(data: Path, maps: Path) -> None:
-    print_mammals(
-        (f"ResNet-18, `window={window}`", mammals_folds(data, features=maps, window=window)) for window in ["5x5"]
-    )
+    print_mammals(data, {"ResNet-18 maps, `window=5x5`": {"features": maps, "window": "5x5"}})
 
 
 def read(path: Path) -> list[Sample]:

@@ -36,6 +36,8 @@ class Photo:
     def __post_init__(self) -> None:
         if self.pixels.dtype != np.uint8 or self.pixels.shape[2:] != (3,) or not self.pixels.size:
             raise InputError("a Photo's pixels are a uint8 array of shape (height, width, 3); convert them to that")
+        if self.cells is not None and (self.cells.ndim != 3 or not self.cells.size):
+            raise InputError(f"a Photo's cells have the shape (rows, columns, channels), not {self.cells.shape}")
 
     def in_pixels(self, fractions: FloatArray) -> list[int]:
         """A box in fractions of the image's sides, in whole pixels of the original and never empty."""

@@ -1,5 +1,7 @@
 """Photos and their labels, from folders, tables and single files."""
 
+import os
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -8,6 +10,7 @@ from pathlib import Path
 from spl_framework import InputError, Reading, Sample, Source, warn
 from spl_framework.files import IMAGE_SUFFIXES, list_files, plain_suffix, read_image, read_table
 from splf_objects.feature_files import FeatureFile
+from splf_objects.labels import label_key
 from splf_objects.photos import Photo
 from splf_objects.true_boxes import TrueBox, box_columns, box_in_row, checked, voc_boxes
 
@@ -31,16 +34,16 @@ class _Entry:
 
 
 def read_photos(reading: Reading, features: str | None, classes: Sequence[str]) -> list[Sample]:
-    """Labels that differ only in letter case are one class, spelt as in `classes` or as first met."""
+    """A class is spelt as in `classes`, or else as first met."""
     needs_labels = reading.purpose != "predict"
     entries = [entry for source in reading.sources for entry in _entries(source, needs_labels)]
     if len(entries) > MAX_IMAGES:
         raise InputError(f"{len(entries):,} images are over the limit of {MAX_IMAGES:,} a command; give fewer")
     feature_file = None if features is None else FeatureFile(Path(features).expanduser())
-    spellings = {name.casefold(): name for name in classes}
+    spellings = {label_key(name): name for name in classes}
     samples = []
     for entry in entries:
-        label = entry.label and spellings.setdefault(entry.label.casefold(), entry.label)
+        label = entry.label and spellings.setdefault(label_key(entry.label), entry.label)
         image = read_image(entry.path, "RGB", LONGEST_SIDE)
         boxes = (entry.boxes or voc_boxes(entry.path, label, image)) if needs_labels and label else []
         cells = None if feature_file is None else feature_file.cells(entry.path, entry.name)
@@ -99,15 +102,14 @@ def _table(source: Source, needs_labels: bool) -> Iterator[_Entry]:
     for row in rows:
         name = row.cells[images].replace("\\", "/")
         label = source.label or (None if classes is None else row.cells[classes] or None)
-        path = table.path.parent / name
-        if not _is_file(path):
+        if (path := _existing(table.path.parent, name)) is None:
             raise InputError(
                 f"there is no image {name[:200]!r}; paths start at the table's folder", table.path, row.line
             )
         if needs_labels and label is None:
             raise InputError(f"{name!r} has no class; give it one, or remove the row", table.path, row.line)
         entry = entries.setdefault(path, _Entry(path, name, label))
-        if needs_labels and str(entry.label).casefold() != str(label).casefold():
+        if needs_labels and label_key(entry.label) != label_key(label):
             raise InputError(
                 f"{name!r} is listed as both {entry.label!r} and {label!r}; keep one class an image",
                 table.path,
@@ -120,8 +122,8 @@ def _table(source: Source, needs_labels: bool) -> Iterator[_Entry]:
     return iter(entries.values())
 
 
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # The name is too long, or its folder may not be entered.
-        return False
+def _existing(folder: Path, name: str) -> Path | None:
+    """macOS stores a file name's accents apart from their letters, and other systems together."""
+    spellings = name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)
+    # Unlike Path.is_file, this does not raise for a name that is too long.
+    return next(filter(os.path.isfile, (folder / spelling for spelling in spellings)), None)

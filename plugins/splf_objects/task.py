@@ -78,6 +78,8 @@ class ObjectsTask(ClassTask):
         return 0 if self.options.candidates else super().initial_latent(x, y, rng)
 
     def joint_feature(self, x: Photo, y: str, h: int) -> FloatArray:
+        if not self.is_valid(x, y, h):
+            raise InputError(f"the photo has no window {h} of class {y!r}; take y and h from outputs and latents")
         number = self.classes.index(y)
         block = self.batch([Sample(x)]).class_features(np.array([0]), np.array([number]), np.array([h]))
         feature = np.zeros((len(self.classes), self.template.length))

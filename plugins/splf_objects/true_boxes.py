@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from spl_framework import InputError, warn
 from spl_framework.files import LoadedImage, Table, TableRow, read_bytes
+from splf_objects.labels import label_key
 from splf_objects.photos import Corners
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -61,12 +62,12 @@ def voc_boxes(image_path: Path, label: str, image: LoadedImage) -> list[TrueBox]
         xmin, ymin, xmax, ymax = (_number(item, f"bndbox/{corner}", path) for corner in _CORNERS)
         # VOC counts pixels from 1 and includes both ends.
         box = TrueBox((xmin - 1, ymin - 1, xmax, ymax), path)
-        by_name.setdefault(item.findtext("name", "").strip().casefold(), []).append(box)
+        by_name.setdefault(label_key(item.findtext("name")), []).append(box)
     if len(by_name) == 1:
         return next(iter(by_name.values()))
-    if by_name and label.casefold() not in by_name:
+    if by_name and label_key(label) not in by_name:
         warn(f"{path} has no object called {label!r}, so its image is left out of corloc")
-    return by_name.get(label.casefold(), [])
+    return by_name.get(label_key(label), [])
 
 
 def checked(box: TrueBox, image: LoadedImage) -> Corners:

@@ -70,6 +70,12 @@ def test_tables_as_people_save_them(photos, text):
     assert labelled(read(table(photos, text))) == [("disc/1.png", "a"), ("disc/2.png", "a")]
 
 
+def test_accents_match_however_they_are_stored(photos):
+    (photos / "disc/1.png").rename(photos / "cafe\u0301.png")
+    samples = read(table(photos, "image,class\ncaf\u00e9.png,th\u00e9\ndisc/2.png,The\u0301.\n"))
+    assert [sample.y for sample in samples] == ["th\u00e9"] * 2
+
+
 def test_labels_take_the_models_spelling(photos, model):
     assert splf.read_samples(model.task, [f"DISC={photos / 'disc'}"], purpose="evaluate")[0].y == "disc"
 

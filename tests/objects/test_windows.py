@@ -58,6 +58,8 @@ def test_the_published_feature_is_the_windows_cells_in_its_class_block():
     assert task.n_latents(photo, "b") == 3 * 3
     assert task.joint_feature(photo, "b", 5).tolist() == [0] * 1488 + cells[1:7, 2:10].ravel().tolist()
     assert task.box(photo, 5) == [80, 38, 400, 262]
+    with pytest.raises(splf.InputError, match="no window 9"):
+        task.joint_feature(photo, "b", 9)
 
 
 def test_a_flipped_window_is_that_window_of_the_mirrored_photo(demo):
