@@ -58,13 +58,15 @@ def try_law(law: Law, bench: Bench, seed: int, examples: int, replay: str) -> Ve
         note = ", ".join(f"{number} {against}" for against, number in notes.most_common() if against)
         return Verdict(law.name, law.claim, "passed", cases, note=note)
     case, broken = _shrunk(law, bench, strategy, seed, count, failures[0])
+    # An exception on one of the plugin's own lines needs no guess at its cause.
+    raised_at = broken.places if isinstance(broken, _Raised) else []
     failure = Failure(
         broken.fault,
         case.shown(),
         dict(broken.values),
         _pattern([each for _, each in failures]),
-        "" if isinstance(broken, _Raised) else law.usual_cause,
-        (broken.places if isinstance(broken, _Raised) else []) or [_place(each) for each in bench.suspects(law)],
+        "" if raised_at else law.usual_cause,
+        raised_at or [_place(each) for each in bench.suspects(law)],
         replay,
     )
     return Verdict(law.name, law.claim, "failed", cases, len(failures), failure=failure)
@@ -151,6 +153,10 @@ def _place(function: Any) -> str:
 
 
 def _is_ours(filename: str) -> bool:
-    """Whether a file is the engine's or the standard library's, and so not the author's."""
+    """Whether a file is the engine's, its pickler's or the standard library's, and so not the author's."""
     path = Path(filename)
-    return path.is_relative_to(_ENGINE) or path.parent == Path(sysconfig.get_path("stdlib"))
+    return (
+        path.is_relative_to(_ENGINE)
+        or path.parent.name == "cloudpickle"
+        or path.parent == Path(sysconfig.get_path("stdlib"))
+    )

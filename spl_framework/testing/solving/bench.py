@@ -15,6 +15,7 @@ class SolvingBench:
     def __init__(self, plugin: Any) -> None:
         self.plugin = plugin
         self.solve: Any = None
+        self.runs: dict[str, Any] = {}
 
     def suspects(self, law: Law) -> list[Any]:
         owner = type(self.solve or self.plugin)

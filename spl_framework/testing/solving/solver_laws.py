@@ -56,8 +56,16 @@ class Fitted:
         return table.objective(w, self.case.weights, table.surprises(w) if self.likelihood else table.slacks(w))
 
 
+def _fitted(bench: SolvingBench, case: Training) -> Fitted:
+    """The laws draw the same cases from one seed, so they can share their runs."""
+    key = repr(case)
+    if key not in bench.runs:
+        bench.runs[key] = Fitted(bench, case)
+    return bench.runs[key]
+
+
 def true_objective(bench: SolvingBench, case: Training) -> None:
-    run, length = Fitted(bench, case), case.table.features.shape[3]
+    run, length = _fitted(bench, case), case.table.features.shape[3]
     if not run.iterations:
         raise Broken("fit never called emit, so the run has no history, progress or checkpoints.", {})
     reports: list[tuple[str, Iteration | Solution]] = [(f"Iteration {n}", it) for n, it in enumerate(run.iterations, 1)]
@@ -70,14 +78,14 @@ def true_objective(bench: SolvingBench, case: Training) -> None:
 
 
 def best_iterate(bench: SolvingBench, case: Training) -> None:
-    run = Fitted(bench, case)
+    run = _fitted(bench, case)
     if run.solution.objective > (lowest := min(each.objective for each in run.iterations)) + run.rounding:
         values = {"returned": number(run.solution.objective), "lowest": number(lowest), **_history(run.iterations)}
         raise Broken("The solution is worse than an earlier iteration.", values)
 
 
 def descent(bench: SolvingBench, case: Training) -> None:
-    run = Fitted(bench, case)
+    run = _fitted(bench, case)
     for count, (before, after) in enumerate(itertools.pairwise(run.iterations), 2):
         rise = after.objective - before.objective
         if before.stage == after.stage == "descent" and rise > run.tolerance + run.rounding:
@@ -86,14 +94,14 @@ def descent(bench: SolvingBench, case: Training) -> None:
 
 
 def all_samples(bench: SolvingBench, case: Training) -> None:
-    run = Fitted(bench, case)
+    run = _fitted(bench, case)
     easy = run.iterations[-1].easy
     if run.solution.status == CONVERGED and easy is not None and not np.asarray(easy)[case.weights > 0].all():
         raise Broken("The run converged with samples left out.", {"last easy set": brief(easy)})
 
 
 def optimum(bench: SolvingBench, case: Training) -> None:
-    run, table = Fitted(bench, case), case.table
+    run, table = _fitted(bench, case), case.table
     best = (
         table.likeliest(case.weights) if run.likelihood else table.best_margins(table.truths[:, 0], case.weights, False)
     )
@@ -109,11 +117,11 @@ def optimum(bench: SolvingBench, case: Training) -> None:
 
 
 def repeatable(bench: SolvingBench, case: Training) -> None:
-    _require_same("Two runs from one seed differ.", Fitted(bench, case), Fitted(bench, case))
+    _require_same("Two runs from one seed differ.", _fitted(bench, case), Fitted(bench, case))
 
 
 def resuming(bench: SolvingBench, case: Training) -> str:
-    middle = (len(Fitted(bench, case).iterations) - 1) // 2
+    middle = (len(_fitted(bench, case).iterations) - 1) // 2
     straight = Fitted(bench, case, keep=middle)
     if straight.state is None:
         return "with no state to resume from"

@@ -5,7 +5,7 @@ given candidate win, so many are aimed at one: most often the first or the last,
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,7 +23,7 @@ _SHRINK_TRIES = 150
 _SCALES = (1.0, 0.3, 3.0, 0.03, 30.0, 0.0)
 # Added to every weight, so that all scores can have one sign.
 _OFFSETS = (0.0, 0.0, 0.0, -2.0, 2.0)
-_AIMS = (None, 1.0, 0.0)
+_PULL = 100.0
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class TaskCase(Case):
     samples: Sequence[Sample]
     rows: IntArray
     shift: int
-    make_w: Callable[[], FloatArray]
+    make_w: Callable[[int], FloatArray]
 
     @property
     def sample(self) -> Sample:
@@ -41,7 +41,13 @@ class TaskCase(Case):
 
     @functools.cached_property
     def w(self) -> FloatArray:
-        return self.make_w()
+        return self.make_w(0)
+
+    def turns(self, count: int) -> Iterator[FloatArray]:
+        """Several weights for the one sample, which costs more to make than they do. Each becomes `w` in turn."""
+        for turn in range(count):
+            vars(self)["w"] = self.make_w(turn)
+            yield self.w
 
     def shown(self) -> dict[str, str]:
         if len(self.samples) == 1:
@@ -60,7 +66,7 @@ class TaskCase(Case):
 
         def adopt(w: FloatArray) -> bool:
             nonlocal case
-            trial = replace(self, make_w=lambda: w)
+            trial = replace(self, make_w=lambda _: w)
             case = trial if fails(trial) else case
             return case is trial
 
@@ -86,19 +92,22 @@ def plain_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
     """For the laws that run before Φ and the loss can be trusted to scale the weights."""
 
     def case(sample: Sample, shift: int, scale: float) -> TaskCase:
-        return TaskCase([sample], np.zeros(1, np.int64), shift, lambda: scale * bench.noise(shift))
+        return TaskCase([sample], np.zeros(1, np.int64), shift, lambda _: scale * bench.noise(shift))
 
     return strategies.builds(case, bench.samples, strategies.integers(0, SHIFTS), strategies.sampled_from(_SCALES))
 
 
 @strategies.composite
 def _cases(draw: strategies.DrawFn, bench: TaskBench, most: int, truth_only: bool) -> TaskCase:
-    samples = draw(strategies.lists(bench.samples, min_size=1, max_size=most))
-    left_out = draw(strategies.sets(strategies.sampled_from(range(len(samples))), max_size=len(samples) - 1))
-    rows = np.array([row for row in range(len(samples)) if row not in left_out], np.int64)
+    count = draw(strategies.sampled_from(range(1, most + 1)))
+    asked = draw(strategies.sampled_from(range(2**count - 1, 0, -1)))
+    rows = np.array([row for row in range(count) if asked >> row & 1], np.int64)
+    samples = [draw(bench.samples) for _ in range(count)]
     # One draw decides the whole recipe, so that Hypothesis's liking for small values cannot skew it.
     shift = draw(strategies.integers(0, 2**32))
-    return TaskCase(samples, rows, shift, lambda: _weights(bench, samples[rows[-1]], shift, truth_only))
+    return TaskCase(
+        samples, rows, shift, lambda turn: _weights(bench, samples[rows[-1]], shift + 1009 * turn, truth_only)
+    )
 
 
 def sample_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
@@ -119,11 +128,18 @@ def _weights(bench: TaskBench, sample: Sample, recipe: int, truth_only: bool) ->
     few = ends(known, 8)
     size, loss = max(each.phi.norm for each in few) or 1.0, max(each.loss for each in few) or 1.0
     w = bench.noise(recipe) + rng.choice(_OFFSETS)
-    if (aim := (*_AIMS, None, rng.random())[rng.integers(len(_AIMS) + 2)]) is not None:
-        w *= 0.02
-        target = known[round(aim * (len(known) - 1))].phi
-        w[target.indices] += 2 * target.values / size
+    truth = bench.truths(sample).candidates[0]
+    aims = (None, None, known[0], known[-1], known[rng.integers(len(known))], truth)
+    if target := aims[rng.integers(len(aims))]:
+        w[target.phi.indices] += _PULL * target.phi.values / size
         for other in few:
-            w[other.phi.indices] -= 2 * other.phi.values / size / len(few)
-    w *= rng.choice(_SCALES, p=(0.3, 0.2, 0.2, 0.1, 0.15, 0.05)) * loss / size
+            w[other.phi.indices] -= _PULL * other.phi.values / size / len(few)
+        size *= _PULL / 2
+    factor = rng.choice(_SCALES, p=(0.3, 0.2, 0.2, 0.1, 0.15, 0.05)) * loss / size
+    if target is truth and (rivals := [each for each in known if each.loss > 0]):
+        # The truth leads by about the loss, so the answer turns on just how much loss is added.
+        rival = max(rivals, key=lambda each: each.score(w))
+        if (lead := truth.score(w) - rival.score(w)) > 0.01 * size:
+            factor = rival.loss * rng.uniform(0.4, 1.6) / lead
+    w *= factor
     return w

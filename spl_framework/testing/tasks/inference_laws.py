@@ -19,10 +19,17 @@ from spl_framework.testing.values import number, same
 WITH_LOSS = ("loss_augmented_inference", "rival_inference")
 # Weights for other answers, as (multiple of w, multiple of noise). Those near w find what a greedy search just missed.
 _NEIGHBOURS = ((1.0, 0.2), (1.0, 0.6), (0.3, 0.3), (-1.0, 0.0), (0.0, 3.0))
+_WEIGHTS_PER_CASE = 4
 _RESTS_ON = ("truth", "no-memory", "batch-scores")
 
 
 def optimal(method: str, bench: TaskBench, case: TaskCase) -> str:
+    outcomes = [_optimal_at_w(method, bench, case) for _ in case.turns(_WEIGHTS_PER_CASE)]
+    return "by brute force" if all(outcomes) else "against other answers"
+
+
+def _optimal_at_w(method: str, bench: TaskBench, case: TaskCase) -> bool:
+    """Says whether every candidate was tried."""
     w, with_loss = case.w, method in WITH_LOSS
     known = _competitors(method, bench, case)
     field = [each for each in known.candidates if method != "rival_inference" or each.loss > 0]
@@ -45,7 +52,7 @@ def optimal(method: str, bench: TaskBench, case: TaskCase) -> str:
                 values | {"best listed": best.scored(w, with_loss)},
                 ["the answer is missing from the list: compare the limits of the search with those of latents"],
             )
-    return "by brute force" if known.complete else "against other answers"
+    return known.complete
 
 
 def _competitors(method: str, bench: TaskBench, case: TaskCase) -> Known:
@@ -132,7 +139,7 @@ def _optimality(name: str, method: str, claim: str, usual_cause: str) -> Law:
         _RESTS_ON,
         _no_rival if method == "rival_inference" else _approximate,
         (method,),
-        share=2.0,
+        share=0.6,
     )
 
 
@@ -170,5 +177,6 @@ LAWS = (
         ("latent-inference", "prediction", "loss-augmented"),
         _approximate,
         ("outputs", "predict", "loss_augmented_inference"),
+        share=0.5,
     ),
 )
