@@ -162,6 +162,24 @@ def differences(first: Rows, second: Rows, rows: IntArray) -> BoolArray:
     return different
 
 
+def mix(source: Rows, rows: IntArray, groups: IntArray, shares: FloatArray) -> Rows:
+    """For each group, Σ share × row. The rows of a group must have one offset."""
+    count = groups.max(initial=-1) + 1
+    if len(source.columns):
+        from scipy.sparse import csr_array
+
+        sparse = csr_array((source.values, source.columns, source.bounds), (len(source), source.length))
+        mixture = csr_array((shares.astype(source.values.dtype), (groups, rows)), (count, len(source)))
+        return Rows.of(mixture @ sparse, source.length)
+    lengths, offsets, places = np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(len(source), np.int64)
+    np.maximum.at(lengths, groups, np.diff(source.bounds)[rows])
+    bounds = _bounds(lengths)
+    offsets[groups], places[rows] = source.offsets[rows], bounds[groups]
+    # Seen with each row at its group's place in the new store, the mixture is one weighted sum.
+    values = Rows(source.values, source.bounds, places, _NO_COLUMNS, bounds[-1]).weighted_sum(shares, rows)
+    return Rows(values.astype(source.values.dtype), bounds, offsets, _NO_COLUMNS, source.length)
+
+
 def _spread(rows: Rows) -> Rows:
     if len(rows.columns) or not len(rows.values):
         return rows

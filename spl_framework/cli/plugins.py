@@ -60,6 +60,11 @@ def as_typed(value: Any) -> str:
     return "auto" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def preset_flags(preset: dict[str, Any]) -> str:
+    options = [f"-o {key}={as_typed(value)}" for key, value in preset["options"].items()]
+    return " ".join(options + ([f"-C {preset['C']:g}"] if preset["C"] else []))
+
+
 def _show_details(entry: dict[str, Any]) -> None:
     show(f"{entry['name']} ({entry['kind']}, from {entry['distribution']}): {entry['error'] or entry['description']}")
     if options := entry.get("options"):
@@ -70,8 +75,7 @@ def _show_details(entry: dict[str, Any]) -> None:
         ]
         show_table(["option", "default", "takes", "meaning"], rows)
     for name, preset in entry.get("presets", {}).items():
-        settings = [f"-o {key}={as_typed(value)}" for key, value in preset["options"].items()]
-        show(f"\n--preset {name} is {' '.join(settings + [f'-C {C:g}' for C in [preset['C']] if C])}")
+        show(f"\n--preset {name} is {preset_flags(preset)}")
     if formats := entry.get("formats"):
         show()
         show_table(["format", "endings", "holds"], [(f["name"], " ".join(f["suffixes"]), f["help"]) for f in formats])

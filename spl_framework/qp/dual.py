@@ -19,7 +19,7 @@ _IDLE_PASSES = 3
 _SWEEPS_PER_PASS = 300
 # Sweeps of the samples that can still move, between two sweeps of all.
 _LIVELY_SWEEPS = 6
-_MOST_MOMENTUM = 0.9
+_MOST_MOMENTUM = 0.99
 _RUNS_PER_SWEEP = 256
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from spl_framework.arrays import BoolArray, FloatArray, IntArray
 from spl_framework.problem import Violations
 from spl_framework.qp import dual_kernels
-from spl_framework.rows import Rows, alike, differences, join, no_rows, stack_vectors
+from spl_framework.rows import Rows, alike, differences, join, mix, no_rows
 
 _BY_ENTRY = ("owners", "losses", "alphas", "idle", "same_y")
 # Besides its features, an entry has its place in them, the arrays above, and a few products.
@@ -90,19 +90,16 @@ class WorkingSets:
         return np.maximum(highest - anchors.dot(w), 0)
 
     def merge(self, anchors: Rows) -> None:
-        """Replace each sample's entries by their weighted mean, which is a valid constraint and leaves w as it is."""
-        from scipy.sparse import csr_array
-
+        """Replace a sample's entries in one block by their weighted mean: a valid constraint that leaves w as it is."""
         used = np.flatnonzero(self.alphas > 0)
-        samples, groups = np.unique(self.owners[used], return_inverse=True)
+        keys = self.ranks[self.owners[used]] * self.length + self.candidates.offsets[used]
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
         spent = np.bincount(groups, self.alphas[used])
-        mixture = csr_array((self.alphas[used] / spent[groups], (groups, used)), (len(samples), len(self.owners)))
-        means = mixture @ self.candidates.to_sparse()
-        features = Rows.of(means, self.length) if len(self.candidates.columns) else _as_blocks(means)
-        features, same_y = _with_precision(features, anchors), mixture @ self.same_y > 0
-        self.update(anchors, np.zeros(len(self.owners), np.bool_), Violations(samples, features, mixture @ self.losses))
-        places = np.searchsorted(samples, self.owners)
-        self.alphas, self.same_y = spent[places], same_y[places]
+        shares = self.alphas[used] / spent[groups]
+        losses, same_y = (np.bincount(groups, shares * values[used]) for values in (self.losses, self.same_y))
+        means = Violations(self.owners[used[firsts]], mix(self.candidates, used, groups, shares), losses)
+        self.update(anchors, np.zeros(len(self.owners), np.bool_), means)
+        self.alphas, self.same_y = spent, same_y > 0
 
     def state(self) -> dict[str, Any]:
         return {
@@ -123,13 +120,3 @@ class WorkingSets:
         starts = np.append(np.flatnonzero(np.diff(self.owners, prepend=-1)), len(self.owners))
         self.samples = self.owners[starts[:-1]]
         self.layout = starts, np.concatenate([[0], np.cumsum(np.diff(starts) ** 2)])
-
-
-def _as_blocks(sparse: Any) -> Rows:
-    step = max(2**21 // sparse.shape[1], 1)
-    parts = (sparse[start : start + step].toarray() for start in range(0, sparse.shape[0], step))
-    return join([stack_vectors(list(part), sparse.shape[1]) for part in parts] or [no_rows(sparse.shape[1])])
-
-
-def _with_precision(rows: Rows, model: Rows) -> Rows:
-    return Rows(rows.values.astype(model.values.dtype), rows.bounds, rows.offsets, rows.columns, rows.length)

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.sparse import coo_array, csr_array
 
 from spl_framework import Blocks, Rows
-from spl_framework.rows import differences, join, stack_vectors
+from spl_framework.rows import differences, join, mix, stack_vectors
 
 matrices = arrays(np.float64, st.tuples(st.integers(1, 5), st.just(6)), elements=st.sampled_from([0, 0, 0.5, -2, 3]))
 layouts = st.sampled_from(
@@ -44,3 +44,11 @@ def test_a_changed_row_is_found(matrix, lay):
 def test_a_block_outside_w_is_refused_before_compiled_code_sees_it(offset):
     with pytest.raises(ValueError, match="do not lie within"):
         Rows.of(Blocks(np.ones((1, 2)), np.array([offset])), 6)
+
+
+@given(matrices, layouts)
+def test_a_mixture_is_the_weighted_sum_of_its_group(matrix, lay):
+    rows = lay(matrix)
+    groups, shares = np.unique(rows.offsets, return_inverse=True)[1], np.arange(1, len(matrix) + 1) / 4
+    expected = [(shares * (groups == group)) @ matrix for group in range(groups.max() + 1)]
+    assert np.allclose(mix(rows, np.arange(len(matrix)), groups, shares).to_sparse().toarray(), expected)
