@@ -135,15 +135,21 @@ def write_planted(path: Path, n: int, length: int = 100, motif: bytes = b"TGACGC
 def scale(data: Path) -> None:
     """Generated sequences of 100 bases: half with a planted motif, and half their shuffles."""
 
-    def row(n: int) -> Sequence[object]:
+    def row(n: int, solver: str) -> Sequence[object]:
         with tempfile.TemporaryDirectory() as folder:
             write_planted(Path(folder, "peaks.fa"), n // 2)
-            run = train("--data", Path(folder, "peaks.fa"))
+            run = train("--data", Path(folder, "peaks.fa"), "--solver", solver)
         result = run.json
-        return f"{result['n_train']:,}", result["summary"]["iupac"], f"{run.cpu:.1f} s", f"{run.megabytes:,.0f} MB"
+        return (
+            f"{result['n_train']:,}",
+            solver,
+            result["summary"]["iupac"],
+            f"{run.cpu:.1f} s",
+            f"{run.megabytes:,.0f} MB",
+        )
 
-    header = "Sequences", "Motif", "CPU, whole command", "Memory"
-    print_table(header, map(row, (20_000, 200_000, 1_000_000)))
+    header = "Sequences", "Solver", "Motif", "CPU, whole command", "Memory"
+    print_table(header, (row(n, solver) for solver in ("cccp", "spl-plus") for n in (20_000, 200_000, 1_000_000)))
 
 
 PARTS = {part.__name__: part for part in (paper, sweep, arrays, chip, scale)}
