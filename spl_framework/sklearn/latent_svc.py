@@ -65,7 +65,8 @@ class LatentSVC(ClassifierMixin, BaseEstimator):
     solver, qp, epsilon, restarts
         As in `spl_framework.train`. The solvers ``em`` and ``spl-em`` add ``predict_proba``.
     fit_intercept
-        Add a feature that is always 1. Its weight is regularised like the others.
+        Centre the features, and add one that is always 1, whose weight is regularised like the others. So
+        shifting a feature changes nothing, and does not slow training.
     init
         Each sample's first latent value: a random one, or the first.
 
@@ -108,8 +109,9 @@ class LatentSVC(ClassifierMixin, BaseEstimator):
         check_consistent_length(X, y)
         classes, labels = numbered_classes(y)
         weights, width = checked_weights(sample_weight, len(y)), X.shape[2]
+        centre = np.average(X.mean(axis=1, dtype=np.float64), axis=0, weights=weights)
         if self.fit_intercept:
-            X = np.concatenate([X, np.ones_like(X[..., :1])], axis=2)
+            X = np.concatenate([X - centre.astype(X.dtype), np.ones_like(X[..., :1])], axis=2)
         # The task sorts its class names as text.
         samples = [Sample(x, f"{label:09d}", weight) for x, label, weight in zip(X, labels, weights, strict=True)]
         task, seed = _Vectors(X.shape[2], self.init == "first"), seed_of(self.random_state)
@@ -119,7 +121,8 @@ class LatentSVC(ClassifierMixin, BaseEstimator):
         if not model.converged:
             warnings.warn(f"training stopped at its {model.status}; scale the features", ConvergenceWarning, 2)
         blocks = model.w.reshape(len(classes), -1)
-        self.classes_, self.coef_, self.intercept_ = classes, blocks[:, :width], blocks[:, width:].sum(axis=1)
+        self.classes_, self.coef_ = classes, blocks[:, :width]
+        self.intercept_ = blocks[:, width] - self.coef_ @ centre if self.fit_intercept else np.zeros(len(classes))
         self.objective_, self.history_, self.n_iter_ = model.objective, model.history, len(model.history)
         self.probabilistic_ = model.probabilistic
         return self
@@ -138,7 +141,7 @@ class LatentSVC(ClassifierMixin, BaseEstimator):
         scores = self._scores(X)
         return scores[np.arange(len(scores)), :, self._by_class(scores).argmax(axis=1)].argmax(axis=1)
 
-    @available_if(_gives_probabilities)
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> FloatArray:
         """p(y | x) ∝ Σ over h of exp(score)."""
         return softmax(self._by_class(self._scores(X)), axis=1)

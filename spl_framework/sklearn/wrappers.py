@@ -1,11 +1,12 @@
 """Self-paced learning round any estimator that takes ``sample_weight``."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.utils import check_array, check_consistent_length, column_or_1d, get_tags
@@ -20,23 +21,28 @@ _LEAST_PROBABILITY = 1e-6
 
 
 class _Refitter:
-    """The loop's learner. Losses are capped at each class's `keep` quantile.
+    """The loop's learner. It caps the losses at each class's `keep` quantile.
 
-    So the hardest samples cannot sway which model is best, and the easy set stops growing when it reaches them.
+    Samples over the cap cannot sway which model is best, and are left out of the next fit.
     """
 
-    def __init__(self, fit: Callable[[FloatArray], Fit], members: list[IntArray], keep: float) -> None:
+    def __init__(self, fit: Callable[[FloatArray], Fit], members: Sequence[IntArray], keep: float) -> None:
         self.plain_fit, self.members, self.keep = fit, members, keep
-        self.last: tuple[FloatArray, Fit] | None = None
+        self.last: Fit | None = None
 
     def fit(self, weights: FloatArray, tolerance: float) -> Fit:
-        if self.last is None or not np.allclose(weights, self.last[0], rtol=1e-12, atol=0):
-            fit = self.plain_fit(weights)
-            capped = fit.losses.copy()
-            for rows in self.members:
-                capped[rows] = capped[rows].clip(max=np.quantile(capped[rows], self.keep, method="higher"))
-            self.last = weights, Fit((fit.model, weights, fit.losses), capped)
-        return self.last[1]
+        if self.last:
+            _, used, losses = self.last.model
+            trusted = weights * (losses <= self.last.losses)
+            weights = trusted * (weights.sum() / trusted.sum()) if trusted.any() else weights
+            if np.allclose(weights, used, rtol=1e-12, atol=0):
+                return self.last
+        fit = self.plain_fit(weights)
+        capped = fit.losses.copy()
+        for rows in self.members:
+            capped[rows] = capped[rows].clip(max=np.quantile(capped[rows], self.keep, method="higher"))
+        self.last = Fit((fit.model, weights, fit.losses), capped)
+        return self.last
 
 
 class _SelfPaced(MetaEstimatorMixin, BaseEstimator, ABC):
@@ -89,7 +95,7 @@ class _SelfPaced(MetaEstimatorMixin, BaseEstimator, ABC):
         members = [np.flatnonzero((strata == stratum) & (weights > 0)) for stratum in np.unique(strata[weights > 0])]
         paced = self_paced(_Refitter(fit, members, self.keep), weights, schedule, strata=strata, seed=seed)
         self.estimator_, used, self.losses_ = paced.model
-        self.easy_, self.rounds_, self.n_iter_ = used > 0, paced.rounds, len(paced.rounds)
+        self.easy_, self.n_iter_ = used > 0, len(paced.rounds)
         return self
 
     def predict(self, X: Any) -> AnyArray:
@@ -137,8 +143,8 @@ class SelfPacedClassifier(ClassifierMixin, _SelfPaced):
     start, mu, pace, alternations
         As in `Schedule`.
     loss
-        ``loss(fitted, X, y)`` gives each sample's loss. By default it is the log loss, or without
-        ``predict_proba`` the hinge loss, or without ``decision_function`` the 0/1 loss.
+        ``loss(fitted, X, y)`` gives each sample's loss. By default it is the log loss of ``predict_proba``, or else
+        of the softmax of ``decision_function``, or else the 0/1 loss.
     random_state
         Seeds the random pace, and the estimator if that has no seed.
 
@@ -148,16 +154,14 @@ class SelfPacedClassifier(ClassifierMixin, _SelfPaced):
         The model that was kept.
     easy_, losses_
         Which samples it was fitted on, and every sample's loss under it.
-    rounds_
-        A `Round` for each iteration.
     """
 
-    @available_if(_inner_has("predict_proba"))
+    @available_if(_inner_has("predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> FloatArray:
         check_is_fitted(self, "estimator_")
         return self.estimator_.predict_proba(X)
 
-    @available_if(_inner_has("decision_function"))
+    @available_if(_inner_has("decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> FloatArray:
         check_is_fitted(self, "estimator_")
         return self.estimator_.decision_function(X)
@@ -180,7 +184,8 @@ class SelfPacedClassifier(ClassifierMixin, _SelfPaced):
             scores = np.column_stack([np.zeros(len(y)), scores])
         if scores.shape != truth.shape:
             raise InputError("decision_function does not give one score a class; set its shape to 'ovr', or give loss")
-        return (scores + ~truth).max(axis=1) - scores[truth]
+        # Not the hinge loss: most of those are 0, so they would not rank the samples.
+        return -log_softmax(scores, axis=1)[truth]
 
 
 class SelfPacedRegressor(RegressorMixin, _SelfPaced):

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+
+pytest.importorskip("sklearn")
+
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from spl_framework.sklearn import SelfPacedClassifier, SelfPacedRegressor
+
+
+@parametrize_with_checks([SelfPacedClassifier(), SelfPacedRegressor()])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def blobs(sizes=(100, 100, 100), flipped=0):
+    """Classes far apart. The first `flipped` samples of class a are labelled b."""
+    rng = np.random.default_rng(0)
+    classes = np.repeat(np.arange(len(sizes)), sizes)
+    y = np.array(list("abc"))[classes]
+    y[:flipped] = "b"
+    return rng.normal(size=(len(y), 3)) + 8 * np.eye(3)[classes], y
+
+
+def line_with_outliers():
+    X = np.random.default_rng(0).normal(size=(200, 1))
+    return X, 3 * X[:, 0] + 1 + np.where(np.arange(200) < 30, 40, 0)
+
+
+@pytest.mark.parametrize("estimator", [LogisticRegression(), RidgeClassifier()])
+@pytest.mark.parametrize("sizes", [(100, 100), (100, 100, 100)])
+def test_wrong_labels_are_left_out_and_have_the_largest_losses(estimator, sizes):
+    model = SelfPacedClassifier(estimator, keep=0.8).fit(*blobs(sizes, flipped=10))
+    assert not model.easy_[:10].any() and model.easy_.mean() > 0.5
+    assert set(np.argsort(-model.losses_)[:10]) == set(range(10))
+    assert hasattr(model, "predict_proba") == hasattr(estimator, "predict_proba")
+
+
+def test_a_small_class_is_not_dropped_as_noise():
+    X, y = blobs((300, 12))
+    assert SelfPacedClassifier(keep=0.7).fit(X, y).easy_[y == "b"].mean() >= 0.5
+
+
+@pytest.mark.parametrize("pace", ["hard", "linear", "mixture"])
+def test_the_regressor_finds_the_line_under_outliers(pace):
+    line = SelfPacedRegressor(LinearRegression(), keep=0.8, pace=pace).fit(*line_with_outliers()).estimator_
+    assert [line.coef_[0], line.intercept_] == pytest.approx([3, 1])
+
+
+def test_keeping_all_gives_a_convex_estimators_plain_fit():
+    X, y = line_with_outliers()
+    weights = np.arange(len(y)) % 3
+    paced = SelfPacedRegressor(LinearRegression(), keep=1).fit(X, y, weights)
+    assert paced.predict(X) == pytest.approx(LinearRegression().fit(X, y, weights).predict(X))
+
+
+def test_a_grid_search_over_a_pipeline_picks_the_robust_setting():
+    X, y = line_with_outliers()
+    order = np.random.default_rng(0).permutation(len(y))
+    grid = {"selfpacedregressor__keep": [1.0, 0.75], "selfpacedregressor__estimator__fit_intercept": [False, True]}
+    pipeline = make_pipeline(StandardScaler(), SelfPacedRegressor(LinearRegression()))
+    search = GridSearchCV(pipeline, grid, cv=2, scoring="neg_median_absolute_error").fit(X[order], y[order])
+    assert list(search.best_params_.values()) == [True, 0.75]
+
+
+def test_one_seed_gives_one_model_and_the_given_estimator_is_untouched():
+    X, y = blobs((30, 30), flipped=5)
+    forest = RandomForestClassifier(3)
+    first, second = (SelfPacedClassifier(forest, mu=3, random_state=1).fit(X, y).predict_proba(X) for _ in range(2))
+    assert np.array_equal(first, second) and forest.random_state is None
+
+
+def test_a_precomputed_kernel_is_split_properly_in_a_search():
+    X, y = blobs((30, 30))
+    search = GridSearchCV(SelfPacedClassifier(SVC(kernel="precomputed")), {"keep": [0.8]}, cv=2)
+    assert search.fit(X @ X.T, y).best_score_ == 1
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"estimator": KNeighborsClassifier()}, "KNeighborsClassifier.fit takes no sample_weight"),
+        ({"keep": 0.4}, "keep must be above start"),
+        ({"mu": 1}, "mu of SelfPacedClassifier must be at least"),
+        ({"pace": "lineer"}, "did you mean linear"),
+        ({"loss": lambda model, X, y: -np.ones(len(y))}, "at least 0, for each sample"),
+    ],
+)
+def test_bad_parameters_name_their_cause(parameters, message):
+    with pytest.raises(ValueError, match=message):
+        SelfPacedClassifier(**parameters).fit(*blobs())
