@@ -66,7 +66,8 @@ class SampleTables:
     def _entry(self, row: int) -> dict[str, Any]:
         sample, first = self.run.samples[row], int(self.easy_from[row])
         return {
-            "name": clipped(sample.name or f"sample {row + 1}"),
+            "number": row + 1,
+            "name": clipped(sample.name),
             **({"label": clipped(sample.y)} if self.labelled else {}),
             "loss": float(f"{self.run.losses[row]:.4g}"),
             "easy_from": first if first <= len(self.run.history) else "never",

@@ -82,7 +82,7 @@ def test_users_text_stays_text_in_the_page_and_its_table(report, visit):
 
     page = visit(report(views, names=[MARKUP, "=1+1", "caf\udce9\x1b"])[1])
     assert "training report" in page.title() and page.locator("script").count() == 1
-    for place in ("#views h2", "#views figcaption", "output", "mark", "#hardest td"):
+    for place in ("#views h2", "#views figcaption", "output", "mark", "#hardest .name"):
         assert page.locator(place).first.text_content() == MARKUP
     with page.expect_download() as download:
         page.click("#save")

@@ -20,7 +20,7 @@ def test_a_task_with_no_views_gets_its_history_and_its_mislabelled_sample(report
     assert f"<b>{model.objective:.6g}</b>" in page and f"numpy {np.__version__}" in page and "mu=1.3" in page
     assert re.findall(r"<h3>(.*?)</h3>", page) == ["Objective", "K", "Easy share"]
     hardest = page.partition('id="hardest"')[2]
-    assert re.search(r"<tr><td>(.*?)<td", hardest)[1] == "sample 1"
+    assert re.search(r"<tr><td>(.*?)<td", hardest)[1] == "1"
     assert '<td class="wrong">&lt;i&gt;left&lt;/i&gt;' in hardest
 
 
