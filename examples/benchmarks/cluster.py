@@ -105,7 +105,7 @@ def traffic(data: Path, client: Client) -> None:
 
 
 def compare(data: Path, client: Client) -> None:
-    command = ["compare", "--task", "motif", "--preset", "paper", "--seeds", 8, "-C", 50, "-C", 150]
+    command = ["compare", "--task", "motif", "--preset", "paper", "--seeds", 8]
     command += ["--data", *locate("uniprobe-paper", "train052_1", "train", data)]
     splf(*command[:5], "--epsilon", 0.1)
     results, rows = [], []

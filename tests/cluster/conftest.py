@@ -46,7 +46,8 @@ class Processes:
     def fill(self):
         """Only the first worker can import what is in `plugins`."""
         if "first" not in self.workers:
-            self.start_worker("first", PYTHONPATH=str(self.plugins))
+            path = filter(None, (str(self.plugins), os.environ.get("PYTHONPATH")))
+            self.start_worker("first", PYTHONPATH=os.pathsep.join(path))
         if "second" not in self.workers:
             self.start_worker("second")
         self.client.wait_for_workers(2, timeout=60)
