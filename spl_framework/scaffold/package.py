@@ -29,6 +29,8 @@ def write_package(name: str, kind: str, folder: Path) -> list[Path]:
         raise InputError(f"a plugin called {name} is installed already; choose another name")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError("this exists already; choose another name, or move it away", folder)
+    stem = "".join(word[0].upper() + word[1:] for word in words)
+    ending = _CLASS_ENDINGS[kind]
     values = {
         "name": name,
         "kind": kind,
@@ -36,7 +38,7 @@ def write_package(name: str, kind: str, folder: Path) -> list[Path]:
         "module": module,
         "distribution": module.replace("_", "-"),
         "group": GROUPS[kind],
-        "Class": "".join(word[0].upper() + word[1:] for word in words) + _CLASS_ENDINGS[kind],
+        "Class": stem.removesuffix(ending) + ending,
         "engine_version": version(OWN_DISTRIBUTION),
         "steps": "\n".join(f"    {step}" for step in next_steps(name, kind)[1:]),
     }

@@ -47,13 +47,14 @@ def test_a_scaffold_passes_its_laws(kind):
 
 def test_a_failure_gives_status_1_and_a_command_that_replays_it():
     file = scaffold_file("task", "self._scores(w, x) + losses", "self._scores(w, x)")
-    result = splf("check", file, "--seed", "7", "--examples", "10", "-o", "width=2")
+    result = splf("check", file, "--seed", "7", "--examples", "30", "-o", "width=2")
     assert result.exit_code == 1
     failure = result.stdout[result.stdout.index("loss-augmented failed on") : result.stdout.index("  replay")]
     assert "the loss is left out" in failure and "(MineTask.loss_augmented_inference)" in failure
     replay = next(line for line in result.stdout.splitlines() if line.startswith("  replay"))
     again = splf(*shlex.split(replay)[2:])
-    assert again.exit_code == 1 and failure in again.stdout
+    assert again.exit_code == 1
+    assert again.stdout[again.stdout.index("loss-augmented failed on") : again.stdout.index("  replay")] == failure
 
 
 def test_an_exception_shows_its_line():
@@ -84,7 +85,7 @@ def test_the_scaffold_trains_saves_and_loads():
         (["check", "dual", "--law", "optimal"], "did you mean optimum"),
         (["check", "dual", "--data", "."], "generated problems"),
         (["check", "hard", "-o", "a=1"], "no options"),
-        (["check", "spl:nu=2"], "did you mean mu"),
+        (["check", "spl:pase=hard"], "did you mean pace"),
         (["check", "digits", "--preset", "papr"], "did you mean paper"),
         (["new", "../out"], "cannot name a plugin"),
         (["new", "my task"], "cannot name a plugin"),

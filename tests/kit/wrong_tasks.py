@@ -204,7 +204,7 @@ class LossSubtracted(Listed):
         return self.best(self.scores(w, x) - self.losses(y))
 
 
-@caught_by("loss-augmented", "weighs the loss more")
+@caught_by("loss-augmented", "too much loss")
 class LossDoubled(Listed):
     def loss_augmented_inference(self, w, x, y):
         return self.best(self.scores(w, x) + 2 * self.losses(y))

@@ -173,7 +173,7 @@ def _steps(draw: strategies.DrawFn, most: int, zeros: bool, tight: bool) -> Step
     n, length = len(table.labels), table.features.shape[3]
     steps: list[Step] = []
     for _ in range(draw(strategies.integers(min(most, 2), most))):
-        towards = np.random.default_rng(draw(strategies.integers(0, 255))).normal(size=length)
+        towards = np.random.default_rng(draw(strategies.integers(0, 255))).normal(size=(int(length),))
         # Either may stay as it was, since a back end may keep more when only one of them changes.
         change = draw(strategies.sampled_from(("anchors", "weights", "both"))) if steps else "both"
         weights = steps[-1].weights if change == "anchors" else draw(weightings(n, zeros))

@@ -30,7 +30,7 @@ def features(bench: TaskBench, case: TaskCase) -> None:
         (row, known[place])
         for row in case.rows.tolist()
         for known in [bench.everything(case.samples[row]).candidates]
-        for place in (0, rng.integers(len(known)), -1)
+        for place in (0, int(rng.integers(len(known))), -1)
     ]
     codes = np.array([task.encode(each.sample.x, each.y, each.h) for _, each in asked], np.int64)
     matrix = bench.shard(case.samples).features(np.array([row for row, _ in asked]), codes).to_sparse()

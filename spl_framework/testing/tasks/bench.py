@@ -141,7 +141,7 @@ class TaskBench:
 
     def _find(self, key: "_Identity", truth_only: bool) -> Known:
         sample, task = key.sample, self.task
-        pairs, complete = [], False
+        pairs, complete = list[tuple[Any, Any]](), False
         if self.lists:
             pairs, complete = listing(task, sample.x, [sample.y] if truth_only else task.outputs(sample.x))
         found = [Candidate(task, sample, y, h, _LISTED) for y, h in pairs]

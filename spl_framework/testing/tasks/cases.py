@@ -129,7 +129,7 @@ def _weights(bench: TaskBench, sample: Sample, recipe: int, truth_only: bool) ->
     size, loss = max(each.phi.norm for each in few) or 1.0, max(each.loss for each in few) or 1.0
     w = bench.noise(recipe) + rng.choice(_OFFSETS)
     truth = bench.truths(sample).candidates[0]
-    aims = (None, None, known[0], known[-1], known[rng.integers(len(known))], truth)
+    aims = (None, None, known[0], known[-1], known[int(rng.integers(len(known)))], truth)
     if target := aims[rng.integers(len(aims))]:
         w[target.phi.indices] += _PULL * target.phi.values / size
         for other in few:

@@ -98,10 +98,8 @@ def _clues(
             yield "the y that was missed is the last that outputs lists"
     if best.value(w, with_loss) <= 0:
         yield "no candidate scores above 0: the search starts from a best score of 0, and not of −inf"
-    if with_loss and best.loss == 0:
-        yield "the candidate that was missed has no loss: the true y must compete too, with nothing added"
     if with_loss and best.score(w) > answer.score(w) and best.loss < answer.loss:
-        yield "the answer has too much loss for its score: the search weighs the loss more than the method loss does"
+        yield "the answer has too much loss: the search weighs it more than the method loss does, or skips the true y"
     if with_loss and best.score(w) <= answer.score(w) and best.loss > answer.loss:
         yield "the answer has too little loss: the search weighs the loss less than the method loss does"
 

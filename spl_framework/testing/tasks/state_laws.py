@@ -1,7 +1,9 @@
 """A task answers the same whatever it was asked before, and wherever it has been in between."""
 
 import functools
+import pickle
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +38,11 @@ def saving(bench: TaskBench, case: TaskCase) -> None:
 
 
 def pickling(bench: TaskBench, case: TaskCase) -> None:
-    task, sample = cloudpickle.loads(cloudpickle.dumps((bench.task, case.sample)))
+    parcel = cloudpickle.dumps((bench.task, case.sample))
+    # Loading a class by value overwrites its methods with copies that have lost their file, so prefer a reference.
+    with suppress(pickle.PicklingError, AttributeError, TypeError):
+        parcel = pickle.dumps((bench.task, case.sample))
+    task, sample = pickle.loads(parcel)
     _require_twin(bench, case, task, sample, "unpickled")
 
 

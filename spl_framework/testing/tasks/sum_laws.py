@@ -22,10 +22,9 @@ def sums(bench: TaskBench, case: TaskCase) -> str:
         call = f"sums(weights={brief(weights)}, truth_only={truth_only})"
         given = shard.sums(case.rows, weights, w, truth_only)
         bare = shard.sums(case.rows, None, w, truth_only).log_sums
-        if np.shape(given.features) != w.shape:
-            raise Broken(
-                f"{call} must give one vector as its features.", {"their shape": str(np.shape(given.features))}
-            )
+        features = np.asarray(given.features, np.float64)
+        if features.shape != w.shape:
+            raise Broken(f"{call} must give one vector as its features.", {"their shape": str(features.shape)})
         knowns = [(bench.truths if truth_only else bench.everything)(case.samples[row]) for row in case.rows]
         margin = max(_margin(w, known.candidates) for known in knowns)
         expected = np.zeros(len(w))
@@ -42,7 +41,6 @@ def sums(bench: TaskBench, case: TaskCase) -> str:
                     raise Broken(f"{call} has the wrong log-sum in row {case.rows[place]}.", values, clues(case))
             for candidate, share in zip(known.candidates, np.exp(scores - total), strict=True):
                 expected[candidate.phi.indices] += weights[place] * share * candidate.phi.values
-        features = np.asarray(given.features, np.float64)
         if complete := all(known.complete for known in knowns):
             size = weights.sum() * max(each.phi.norm for known in knowns for each in ends(known.candidates, 8))
             if (index := _vector(expected).differs_at(_vector(features), 4 * margin * size)) is not None:
@@ -53,7 +51,10 @@ def sums(bench: TaskBench, case: TaskCase) -> str:
         for step in (0.05 * w, -0.05 * w):
             rise = weights @ (shard.sums(case.rows, None, w + step, truth_only).log_sums - bare)
             if rise < features @ step - 2 * margin * weights.sum():
-                values = {"log-sums rise by": number(rise), "features say": f"at least {number(features @ step)}"}
+                values = {
+                    "log-sums rise by": number(rise),
+                    "features say": f"at least {number(float(features @ step))}",
+                }
                 raise Broken(f"The features of {call} are not the gradient of its log-sums.", values, clues(case))
     return "by brute force" if complete else "against its own gradient"
 
