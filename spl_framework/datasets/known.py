@@ -127,7 +127,7 @@ def known() -> dict[str, PublicData]:
         PublicData(
             "uniprobe",
             "motif",
-            "Protein-binding microarrays of five proteins, each on two array designs.",
+            "Protein-binding microarrays of five proteins, each on two array designs. Add -o positives=500.",
             "UniPROBE (Bulyk lab; Hume et al. 2015), through Kibet and Machanick.",
             "Academic research use only.",
             remote["uniprobe"],
