@@ -71,8 +71,8 @@ def easy_from(history: Sequence[Step], n: int) -> IntArray:
 def easy_map_figure(history: Sequence[Step], losses: FloatArray) -> Figure:
     """A row for each sample that was ever hard, or for each band of such samples, and a column for each iteration."""
     first = easy_from(history, len(losses))
-    times_easy = sum((step.easy for step in history), np.zeros(len(losses), np.int64))
-    order = np.lexsort((losses, -times_easy, first))
+    times_hard = sum((~step.easy for step in history), np.zeros(len(losses), np.int64))
+    order = np.lexsort((losses, times_hard, first))
     order = order[first[order] > 1]
     bounds = np.linspace(0, len(order), min(len(order), _BANDS) + 1).astype(np.int64)
     shares = [np.add.reduceat(step.easy[order].astype(np.int64), bounds[:-1]) / np.diff(bounds) for step in history]
