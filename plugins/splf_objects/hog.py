@@ -49,7 +49,7 @@ def _histograms(pixels: AnyArray, cell: int, directions: AnyArray) -> AnyArray:
         line.fill(0.0)
         for x in range(width):
             before, after = max(x - 1, 0), min(x + 1, width - 1)
-            dx, dy, energy = 0, 0, 0
+            dx = dy = energy = np.int64(0)
             for colour in range(3):
                 across = np.int64(pixels[y, after, colour]) - np.int64(pixels[y, before, colour])
                 down = np.int64(pixels[below, x, colour]) - np.int64(pixels[above, x, colour])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -37,7 +37,7 @@ _recent_cell_maps = lru_cache(maxsize=32)(cell_maps)
 class ObjectsTask(ClassTask):
     """Classify photos and find the object in each, from image labels alone."""
 
-    Options = Options
+    Options: TypeAlias = Options
     presets: Mapping[str, Preset] = {"paper": PAPER}
     batch_size = 64
     # The channels of the feature maps that the training photos brought, or None if the model uses HOG.

@@ -31,7 +31,7 @@ class LoadedImage:
 
 def read_image(path: Path, mode: Literal["L", "RGB"], longest_side: int) -> LoadedImage:
     """Read an image, turned as its EXIF data says, on white where it is transparent."""
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     too_large = InputError(f"the image is over the limit of {limits.MAX_IMAGE_PIXELS:,} pixels; scale it down", path)
     try:
@@ -57,7 +57,7 @@ def read_image(path: Path, mode: Literal["L", "RGB"], longest_side: int) -> Load
         raise
     except Image.DecompressionBombError:
         raise too_large from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(
             "cannot be read as an image; replace it with a JPEG, PNG or WebP, or remove it", path
         ) from None
