@@ -3,6 +3,7 @@
 import argparse
 import csv
 import gzip
+import itertools
 import tempfile
 import time
 import tracemalloc
@@ -133,7 +134,8 @@ def jobs(data: Path) -> None:
 
     def plain(count: int) -> tuple[float, object]:
         task = spl_framework.make_task(str(Path(__file__).parents[1] / "splf-bags/first_bags.py"))
-        bags = [bag for seed in range(12) for bag in task.demo(np.random.default_rng(seed))]
+        demos = (bag for seed in itertools.count() for bag in task.demo(np.random.default_rng(seed)))
+        bags = list(itertools.islice(demos, 3600))
         started = time.perf_counter()
         model = spl_framework.train(task, bags, "cccp", jobs=count)
         return time.perf_counter() - started, model.w.tobytes()
