@@ -39,12 +39,15 @@ class Link:
     def __init__(self, scheduler: Any) -> None:
         try:
             from distributed import Client
+            from distributed.comm import resolve_address
         except ImportError:
             raise InputError("a cluster needs Dask; install it with: pip install 'spl-framework[dask]'") from None
         self.owns_client = not isinstance(scheduler, Client)
         self.sent = self.received = 0
         self.known: dict[str, Worker] = {}
         try:
+            if isinstance(scheduler, str):
+                resolve_address(scheduler)  # A client that fails on a malformed address hangs when it is collected.
             self.client: Any = (
                 Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False) if self.owns_client else scheduler
             )

@@ -125,6 +125,14 @@ def test_an_unreachable_scheduler_is_one_message(monkeypatch):
     assert result.exit_code == 2 and f"no Dask scheduler answers at '{address}'" in result.stderr
 
 
+@pytest.mark.parametrize("address", ["htp://127.0.0.1:1", "tcp://127.0.0.1:port", "127.0.0.1", ""])
+def test_a_malformed_address_is_refused_before_a_client_is_made(monkeypatch, address):
+    monkeypatch.setattr(pytest.importorskip("distributed").Client, "__init__", lambda *_, **__: pytest.fail("made"))
+    monkeypatch.delattr("distributed.Client.__del__")
+    with pytest.raises(splf.InputError, match="no Dask scheduler answers"):
+        remote.Link(address)
+
+
 def test_a_scheduler_with_no_worker_is_one_message(monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(remote, "FIRST_WORKER_SECONDS", 0.1)
