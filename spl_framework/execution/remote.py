@@ -39,7 +39,7 @@ class Link:
     def __init__(self, scheduler: Any) -> None:
         try:
             from distributed import Client
-            from distributed.comm import resolve_address
+            from distributed.comm.addressing import resolve_address
         except ImportError:
             raise InputError("a cluster needs Dask; install it with: pip install 'spl-framework[dask]'") from None
         self.owns_client = not isinstance(scheduler, Client)
