@@ -158,6 +158,10 @@ class Problem:
             codes[row] = self._pass(weights(row), np.array([row]), previous.tight).scan.truth.codes[0]
         return self._moved(previous, codes)
 
+    def anchor_scores(self, w: FloatArray, anchors: Anchors) -> FloatArray:
+        """Each anchor's product with w. It is part of the pass at w."""
+        return self._anchor_scores(self._pass(w, None, anchors.tight), anchors, None).copy()
+
     def slacks(
         self,
         w: FloatArray,

@@ -17,6 +17,8 @@ from spl_framework.qp.working_sets import ENTRY_OVERHEAD, WorkingSets
 # A candidate that has had no weight for this many passes is dropped.
 _IDLE_PASSES = 3
 _SWEEPS_PER_PASS = 300
+# Below this many bytes, spare candidates cost less to carry than a pass to find them again.
+_CHEAP_BYTES = 4 * 2**20
 # Sweeps of the samples that can still move, between two sweeps of all.
 _LIVELY_SWEEPS = 6
 _MOST_MOMENTUM = 0.99
@@ -53,13 +55,15 @@ class DualSolve:
         self._set_costs(problem.C / problem.n * np.asarray(sample_weights, np.float64))
         if anchors.tight and sets.same_y.any():
             sets.losses[sets.same_y], sets.alphas[sets.same_y] = -np.inf, 0.0
-        known = sets.slacks(anchors.features, self.w)
+        known, distances = sets.score(problem.anchor_scores(self.w, anchors), self.w)
         slacks = problem.slacks(self.w, anchors, known=known)
-        for _ in range(self.options.max_passes):
-            self._extend(anchors, known, tolerance)
+        for step in range(self.options.max_passes):
+            self._extend(anchors, known, distances, tolerance)
+            if step == 0:  # New anchors and weights move w.
+                self.w = sets.weights()
             # What the cache did not know at the last pass says how well it is worth solving.
             self._ascend(max(0.5 * tolerance, 0.1 * (self.costs @ (slacks - known))))
-            known = sets.slacks(anchors.features, self.w)
+            known, distances = sets.score(problem.anchor_scores(self.w, anchors), self.w)
             slacks = problem.slacks(self.w, anchors, known=known)
             gap = float(self.w @ self.w + self.costs @ slacks - sets.alphas @ sets.losses)
             if gap <= tolerance:
@@ -82,36 +86,38 @@ class DualSolve:
         self.sets.alphas = self.sets.alphas * np.divide(costs[owners], old, out=np.zeros(len(old)), where=old > 0)
         self.costs = costs
 
-    def _extend(self, anchors: Anchors, known: FloatArray, tolerance: float) -> None:
-        """Add the candidates that the last pass found, and drop idle ones, within the memory budget."""
-        sets, budget = self.sets, self.options.memory * 2**20
-        entry_bytes = max(
-            anchors.features.nbytes / self.problem.n + ENTRY_OVERHEAD, sets.nbytes / max(len(sets.owners), 1)
-        )
-        sets.idle = np.where(sets.alphas > 0, 0, sets.idle + 1)
+    def _extend(self, anchors: Anchors, known: FloatArray, distances: FloatArray, tolerance: float) -> None:
+        """Add the best candidates that the last pass found, and drop those least likely to be used again."""
+        sets, n, budget = self.sets, self.problem.n, self.options.memory * 2**20
+        entry_bytes = max(anchors.features.nbytes / n + ENTRY_OVERHEAD, sets.nbytes / max(len(sets.owners), 1))
+        used = sets.alphas > 0
+        n_used, n_cheap = np.count_nonzero(used), max(int(_CHEAP_BYTES / entry_bytes), 256)
+        sets.idle = np.where(used, 0, sets.idle + 1)
         keep = (sets.idle <= _IDLE_PASSES) & (sets.losses > -np.inf)
-        if keep.sum() * entry_bytes > 0.75 * budget:
-            keep = sets.alphas > 0
-        if keep.sum() * entry_bytes > 0.9 * budget:
+        if np.count_nonzero(keep) > (most := 2 * n_used + n_cheap // 2):
+            keep &= used | (distances <= np.partition(distances[keep], most)[most])
+        if np.count_nonzero(keep) * entry_bytes > 0.75 * budget:
+            keep = used
+        if np.count_nonzero(keep) * entry_bytes > 0.9 * budget:
             sets.merge(anchors.features)
             keep = np.ones(len(sets.owners), np.bool_)
-        room = int((budget - keep.mean() * sets.nbytes if len(keep) else budget) / entry_bytes)
+        room = int((budget - sets.nbytes * np.count_nonzero(keep) / max(len(keep), 1)) / entry_bytes)
         if room < 1:
             raise InputError(
-                f"the working sets need more than {self.options.memory:g} MB, even at one vector a sample; "
+                f"the working sets need more than {self.options.memory:g} MB, even when merged; "
                 f"raise it, as in --qp dual:memory={2 * self.options.memory:g}, or use --qp osqp"
             )
         # Violations this small add up to a twentieth of the tolerance at most.
         negligible = 0.05 * tolerance / max(self.costs.sum(), 1e-300)
         above = np.where(self.costs > 0, known + negligible, np.inf)
-        limit = min(room, max(self.problem.n, 4096))
+        limit = min(room, max(n // 8, 2 * n_used, 2 * n_cheap))
         sets.update(anchors.features, keep, self.problem.violations(self.w, anchors, None, above, False, limit))
 
     def _ascend(self, target: float) -> None:
         """Sweep the cached problem, with momentum, until its gap is about `target` or a fiftieth of what it was."""
         sets = self.sets
-        w, alphas, costs = sets.weights(), sets.alphas, self.costs[sets.samples]
-        self.w, last_w, last_alphas = w, w.copy(), alphas.copy()
+        w, alphas, costs = self.w, sets.alphas, self.costs[sets.samples]
+        last_w, last_alphas = w.copy(), alphas.copy()
         lively, order = costs > 0, np.empty(len(costs) + 1, np.int64)
         scratch = np.empty((2, np.diff(sets.layout[0]).max(initial=0)))
         everyone, run = np.count_nonzero(lively), max(len(costs) // _RUNS_PER_SWEEP, 1)

@@ -170,10 +170,13 @@ def extrapolate(
 
 
 @kernel
-def highest_cached(candidates: Any, owners: IntArray, losses: FloatArray, w: FloatArray, highest: FloatArray) -> None:
-    """Raise each sample's value to the highest score plus loss among its candidates."""
+def score_cached(
+    candidates: Any, owners: IntArray, losses: FloatArray, w: FloatArray, values: FloatArray, highest: FloatArray
+) -> None:
+    """Find each candidate's score plus loss, and raise its sample's highest to that."""
     for entry in range(len(owners)):
-        highest[owners[entry]] = max(highest[owners[entry]], losses[entry] + dot(candidates, entry, w))
+        values[entry] = losses[entry] + dot(candidates, entry, w)
+        highest[owners[entry]] = max(highest[owners[entry]], values[entry])
 
 
 @kernel

@@ -83,11 +83,11 @@ class WorkingSets:
         on_anchor = self.own_anchors.weighted_sum(np.full(len(group), alphas.sum()), group)
         return on_anchor - self.candidates.weighted_sum(alphas, entries)
 
-    def slacks(self, anchors: Rows, w: FloatArray) -> FloatArray:
-        """The slacks that the cached candidates prove."""
-        highest = np.full(self.n, -np.inf)
-        dual_kernels.highest_cached(self.candidates.store, self.owners, self.losses, w, highest)
-        return np.maximum(highest - anchors.dot(w), 0)
+    def score(self, anchor_scores: FloatArray, w: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The slacks that the cached candidates prove, and how far each candidate is from setting its sample's."""
+        values, highest = np.empty(len(self.owners)), anchor_scores.copy()
+        dual_kernels.score_cached(self.candidates.store, self.owners, self.losses, w, values, highest)
+        return highest - anchor_scores, highest[self.owners] - values
 
     def merge(self, anchors: Rows) -> None:
         """Replace a sample's entries in one block by their weighted mean: a valid constraint that leaves w as it is."""

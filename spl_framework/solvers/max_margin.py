@@ -107,12 +107,12 @@ class MaxMargin:
 
 
 def _fits_by_heart(anchors: Anchors) -> bool:
-    """Whether a sample's own share of w can decide its latent value: features outnumber samples, and are dense.
+    """Whether features are dense and outnumber samples, so that a sample's own share of w decides its h.
 
-    Each imputation makes a whole w, which would dwarf the inference if the features were sparse.
+    With sparse features, making a whole w for each sample would dwarf the inference.
     """
     features = anchors.features
-    return features.length > len(features) and 64 * len(features.values) >= features.length * len(features)
+    return features.length > len(features) and not len(features.columns)
 
 
 def settle(loop: Loop) -> bool:
