@@ -20,7 +20,9 @@ class ArrayBatch(ClassBatch):
 
     def __init__(self, vectors: FloatArray, counts: IntArray, labels: IntArray, n_classes: int) -> None:
         super().__init__(labels, n_classes)
-        self.vectors = np.ascontiguousarray(vectors, np.float32 if vectors.dtype == np.float32 else np.float64)
+        self.vectors: FloatArray = np.ascontiguousarray(
+            vectors, np.float32 if vectors.dtype == np.float32 else np.float64
+        )
         self.bounds = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
     def latent_scores(self, w: FloatArray, rows: IntArray) -> LatentScores:

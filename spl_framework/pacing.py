@@ -210,7 +210,7 @@ def anneal(schedule: Schedule) -> Stage:
         best: tuple[float, Fit, FloatArray] | None = None
         for _ in range(schedule.alternations):
             fit = loop.fit(v * s.sum() / (s @ v) if schedule.rescale else v)
-            paced = fit.penalty + s @ (v * (fit.losses - progress.threshold))
+            paced = float(fit.penalty + s @ (v * (fit.losses - progress.threshold)))
             fall = best[0] - paced if best else np.inf
             if fall > 0:
                 best = paced, fit, v

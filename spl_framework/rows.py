@@ -36,7 +36,7 @@ class Rows:
             raise ValueError(f"w has shape {np.shape(w)}, but there are {self.length} features")
         chosen = self._chosen(rows)
         out = np.empty(len(chosen))
-        row_kernels.dots(self.store, chosen, np.require(w, np.float64, "CW"), out)
+        row_kernels.dots(self.store, chosen, np.require(w, np.float64, ("C", "W")), out)
         return out
 
     def weighted_sum(self, weights: FloatArray, rows: IntArray | None = None) -> FloatArray:
@@ -45,7 +45,7 @@ class Rows:
         if np.shape(weights) != chosen.shape:
             raise ValueError(f"there are {len(chosen)} rows, but the weights have shape {np.shape(weights)}")
         total = np.zeros(self.length)
-        row_kernels.add_many(self.store, chosen, np.require(weights, np.float64, "CW"), total)
+        row_kernels.add_many(self.store, chosen, np.require(weights, np.float64, ("C", "W")), total)
         return total
 
     def take(self, rows: IntArray) -> "Rows":
@@ -75,13 +75,13 @@ class Rows:
             _check_length(sparse.shape[1:], length)
             sparse.check_format(full_check=True)
             zeros = np.zeros(sparse.shape[0], np.int64)
-            columns = np.require(sparse.indices, np.int32, "CW")
+            columns = np.require(sparse.indices, np.int32, ("C", "W"))
             return Rows(_floats(sparse.data), sparse.indptr.astype(np.int64), zeros, columns, length)
         if not isinstance(matrix, Blocks):
             _check_length(np.shape(matrix)[1:], length)
             matrix = Blocks(np.asarray(matrix), np.zeros(len(matrix), np.int64))
         count, width = matrix.values.shape
-        offsets = np.require(matrix.offsets, np.int64, "CW")
+        offsets = np.require(matrix.offsets, np.int64, ("C", "W"))
         if offsets.shape != (count,) or (count and (offsets.min() < 0 or offsets.max() + width > length)):
             raise ValueError(f"the blocks of {width} values do not lie within the {length} features")
         return Rows(_floats(matrix.values).ravel(), np.arange(count + 1) * width, offsets, _NO_COLUMNS, length)
@@ -89,7 +89,7 @@ class Rows:
     def _chosen(self, rows: IntArray | None) -> IntArray:
         if rows is None:
             return np.arange(len(self))
-        chosen = np.require(rows, np.int64, "CW")
+        chosen = np.require(rows, np.int64, ("C", "W"))
         if len(chosen) and not 0 <= chosen.min() <= chosen.max() < len(self):
             raise IndexError(f"rows must be from 0 to {len(self) - 1}")
         return chosen
@@ -204,7 +204,7 @@ def _check_length(shape: tuple[int, ...], length: int) -> None:
 
 
 def _floats(values: Any) -> FloatArray:
-    return np.require(values, np.float32 if values.dtype == np.float32 else np.float64, "CW")
+    return np.require(values, np.float32 if values.dtype == np.float32 else np.float64, ("C", "W"))
 
 
 def _bounds(lengths: IntArray) -> IntArray:

@@ -96,7 +96,7 @@ class Shard:
 
 
 def _doubles(values: Any) -> FloatArray:
-    return np.require(values, np.float64, "CW")
+    return np.require(values, np.float64, ("C", "W"))
 
 
 def _checked(choices: Choices, count: int) -> Choices:

@@ -62,7 +62,7 @@ class DualSolve:
             if step == 0:  # New anchors and weights move w.
                 self.w = sets.weights()
             # What the cache did not know at the last pass says how well it is worth solving.
-            self._ascend(max(0.5 * tolerance, 0.1 * (self.costs @ (slacks - known))))
+            self._ascend(max(0.5 * tolerance, 0.1 * float(self.costs @ (slacks - known))))
             known, distances = sets.score(problem.anchor_scores(self.w, anchors), self.w)
             slacks = problem.slacks(self.w, anchors, known=known)
             gap = float(self.w @ self.w + self.costs @ slacks - sets.alphas @ sets.losses)
@@ -91,7 +91,7 @@ class DualSolve:
         sets, n, budget = self.sets, self.problem.n, self.options.memory * 2**20
         entry_bytes = max(anchors.features.nbytes / n + ENTRY_OVERHEAD, sets.nbytes / max(len(sets.owners), 1))
         used = sets.alphas > 0
-        n_used, n_cheap = np.count_nonzero(used), max(int(_CHEAP_BYTES / entry_bytes), 256)
+        n_used, n_cheap = int(np.count_nonzero(used)), max(int(_CHEAP_BYTES / entry_bytes), 256)
         sets.idle = np.where(used, 0, sets.idle + 1)
         keep = (sets.idle <= _IDLE_PASSES) & (sets.losses > -np.inf)
         if np.count_nonzero(keep) > (most := 2 * n_used + n_cheap // 2):
@@ -135,7 +135,7 @@ class DualSolve:
             target = target if sweep else max(target, 0.02 * gap)
             if gap <= target and count == everyone:
                 return
-            last_value, value = value, alphas @ sets.losses - 0.5 * (w @ w)
+            last_value, value = value, float(alphas @ sets.losses - 0.5 * (w @ w))
             rises = rises + 1 if value >= last_value else 0
             partial_sweeps = 0 if count == everyone else partial_sweeps + 1
             if gap <= target or partial_sweeps >= _LIVELY_SWEEPS or np.count_nonzero(lively) > 0.7 * everyone:

@@ -57,7 +57,7 @@ class OneSlackSolve:
         query, centre, lowest, best = self.w, self.w, np.inf, np.inf
         for step in range(self.max_passes):
             slacks = problem.slacks(query, anchors)
-            primal = 0.5 * query @ query + self.costs @ slacks
+            primal = float(0.5 * query @ query + self.costs @ slacks)
             if primal < lowest:
                 lowest, centre = primal, query
             # The first point is the last step's w. Returning it would look like convergence to the solver.

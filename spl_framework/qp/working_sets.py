@@ -94,9 +94,10 @@ class WorkingSets:
         used = np.flatnonzero(self.alphas > 0)
         keys = self.ranks[self.owners[used]] * self.length + self.candidates.offsets[used]
         _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-        spent = np.bincount(groups, self.alphas[used])
+        spent = np.bincount(groups, self.alphas[used]).astype(np.float64)
         shares = self.alphas[used] / spent[groups]
-        losses, same_y = (np.bincount(groups, shares * values[used]) for values in (self.losses, self.same_y))
+        losses = np.bincount(groups, shares * self.losses[used]).astype(np.float64)
+        same_y = np.bincount(groups, self.same_y[used])
         means = Violations(self.owners[used[firsts]], mix(self.candidates, used, groups, shares), losses)
         self.update(anchors, np.zeros(len(self.owners), np.bool_), means)
         self.alphas, self.same_y = spent, same_y > 0

@@ -27,8 +27,8 @@ class Likelihood:
         self.baseline = float(problem.sample_weights @ self._scored(self.w).losses)
         # At w = 0 the posterior is flat, so the first E step is the task's first latent values.
         self.first: Anchors | None = problem.initial_anchors()
-        self.trained_on = self.first
-        self.posterior_from = self.w
+        self.trained_on: Anchors | None = self.first
+        self.posterior_from: FloatArray = self.w
         self.last: Fit | None = None
         self.seed = int(problem.rng.integers(2**31))
         # The M steps differ in a linear term and a little in their weights, so they share what L-BFGS has learnt.
@@ -65,7 +65,8 @@ class Likelihood:
 
         def evaluate(w: FloatArray) -> tuple[float, FloatArray, FloatArray]:
             sums = self.problem.sums(w, costs)
-            return float(w @ (0.5 * w - expected) + costs @ sums.log_sums), w - expected + sums.features, sums.log_sums
+            gradient = w - expected + np.asarray(sums.features)
+            return float(w @ (0.5 * w - expected) + costs @ sums.log_sums), gradient, sums.log_sums
 
         value, gradient, log_sums = evaluate(self.w)
         for iteration in range(_M_STEP_ITERATIONS):
