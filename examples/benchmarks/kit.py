@@ -29,7 +29,9 @@ def wrong() -> None:
     sys.path.insert(0, str(CHECKOUT / "tests"))
     from kit import wrong_solving, wrong_tasks  # noqa: F401  Each plugin adds itself to EXPECTED.
 
-    from spl_framework.testing import check
+    from spl_framework.testing import check, trial
+
+    trial._SHRINK_SECONDS = 0  # Only the verdicts are counted.
 
     totals: dict[str, list[bool]] = {}
     for plugin, (law, _) in wrong_tasks.EXPECTED.items():

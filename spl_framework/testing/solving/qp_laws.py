@@ -169,7 +169,8 @@ def _clues(table: Table, steps: Sequence[Step]) -> Iterator[str]:
 
 @strategies.composite
 def _steps(draw: strategies.DrawFn, most: int, zeros: bool, tight: bool) -> Steps:
-    table = draw(tables())
+    # With one latent value, the anchors cannot move and the two bounds are the same.
+    table = draw(tables(fewest_latents=min(most, 2)))
     n, length = len(table.labels), table.features.shape[3]
     steps: list[Step] = []
     for _ in range(draw(strategies.integers(min(most, 2), most))):
@@ -177,7 +178,7 @@ def _steps(draw: strategies.DrawFn, most: int, zeros: bool, tight: bool) -> Step
         # Either may stay as it was, since a back end may keep more when only one of them changes.
         change = draw(strategies.sampled_from(("anchors", "weights", "both"))) if steps else "both"
         weights = steps[-1].weights if change == "anchors" else draw(weightings(n, zeros))
-        bound = tight and draw(strategies.booleans())
+        bound = tight and (draw(strategies.booleans()) or (len(steps) == 1 and not steps[0].tight))
         steps.append(Step(steps[-1].towards if change == "weights" else towards, weights, bound))
     return Steps(table, steps)
 

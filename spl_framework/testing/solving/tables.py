@@ -94,10 +94,11 @@ class Table:
 
 
 @strategies.composite
-def tables(draw: strategies.DrawFn, most_latents: int = 3) -> Table:
+def tables(draw: strategies.DrawFn, most_latents: int = 3, fewest_latents: int = 1) -> Table:
     """Hypothesis draws and shrinks the sizes. The entries come from a seed, or most problems would be all zeros."""
     n, outputs, latents, length = (
-        draw(strategies.sampled_from(range(low, high + 1))) for low, high in ((1, 7), (2, 3), (1, most_latents), (1, 5))
+        draw(strategies.sampled_from(range(low, high + 1)))
+        for low, high in ((1, 7), (2, 3), (fewest_latents, most_latents), (1, 5))
     )
     rng = np.random.default_rng(draw(strategies.integers(0, 2**32)))
     labels, losses = rng.integers(outputs, size=7)[:n], rng.choice([1.0, 1.0, 2.0, 0.5], (7, 3))[:n, :outputs]

@@ -105,7 +105,11 @@ def _clues(
 
 
 def slack_bound(bench: TaskBench, case: TaskCase) -> None:
-    w = case.w
+    for w in case.turns(_WEIGHTS_PER_CASE):
+        _slack_bound_at(w, bench, case)
+
+
+def _slack_bound_at(w: FloatArray, bench: TaskBench, case: TaskCase) -> None:
     truth, guess, worst = (bench.answer(method, w, case.sample) for method in bench.inferences[:3])
     slack = worst.value(w, True) - truth.score(w)
     if slack < guess.loss - 2 * rounding(w, truth, guess, worst):
@@ -175,6 +179,6 @@ LAWS = (
         ("latent-inference", "prediction", "loss-augmented"),
         _approximate,
         ("outputs", "predict", "loss_augmented_inference"),
-        share=0.5,
+        share=0.4,
     ),
 )
