@@ -8,6 +8,9 @@ from spl_framework.class_batch import BestLatents, ClassBatch, LatentScores
 from spl_framework.class_task import ClassTask
 from spl_framework.data import read_samples
 from spl_framework.errors import DataWarning, InputError, PluginError, SplfError, warn
+from spl_framework.experiments.compare import compare
+from spl_framework.experiments.comparison import Comparison
+from spl_framework.experiments.runs import Outcome
 from spl_framework.history import Run, Step, Summary
 from spl_framework.hooks import hookimpl
 from spl_framework.jit import compiled
@@ -63,6 +66,7 @@ __all__ = [
     "ChoosesC",
     "ClassBatch",
     "ClassTask",
+    "Comparison",
     "ConvexSolve",
     "Curve",
     "DataWarning",
@@ -88,6 +92,7 @@ __all__ = [
     "ListsCandidates",
     "MarkedText",
     "Model",
+    "Outcome",
     "Pace",
     "Paced",
     "Pacing",
@@ -127,6 +132,7 @@ __all__ = [
     "View",
     "Violations",
     "Writes",
+    "compare",
     "compiled",
     "hookimpl",
     "load_model",

@@ -145,8 +145,11 @@ def explore(rounds: int) -> Stage:
             w, solve = loop.current.model, learner.solve
             assert isinstance(solve, SharesWeights)
             learner.anchors = learner.problem.impute_each(lambda row: w - solve.share(row), learner.anchors)
+        earlier = loop.progress.fall
         loop.accept(loop.fit(), "explore")
-        return loop.progress.step + 1 >= rounds or abs(loop.progress.fall) <= 0.1 * loop.tolerance
+        # Nothing guarantees descent here, so the rounds may also end up swapping between two states.
+        change = min(abs(loop.progress.fall), abs(earlier + loop.progress.fall))
+        return loop.progress.step + 1 >= rounds or change <= 0.1 * loop.tolerance
 
     return stage
 
