@@ -26,6 +26,7 @@ Row = Sequence[object]
 Maker = Callable[[Path, Path, int], list[object]]
 
 MOTIF = "GCGTGGGCGT"
+SHORT = "cccp:max_iterations=2"
 JOBS = "Work", "`--jobs 1`", "`--jobs 2`", "Times faster (aim: 1.6)", "Results"
 
 
@@ -127,7 +128,7 @@ def jobs(data: Path) -> None:
     """Two cores against one: in threads for compiled code, and in processes for plain Python and `compare`."""
 
     def compiled(count: int) -> tuple[float, object]:
-        every_window = "--data", data / "objects/mammals/train_1.csv", "-o", "candidates=0", "--solver", "cccp"
+        every_window = "--data", data / "objects/mammals/train_1.csv", "-o", "candidates=0", "--solver", SHORT
         with tempfile.TemporaryDirectory() as folder:
             run = splf("train", "--task", "objects", *every_window, "--jobs", count, "--out", Path(folder, "m.splf"))
             return run.json["seconds"]["train"], spl_framework.load_model(Path(folder, "m.splf")).w.tobytes()
@@ -146,7 +147,7 @@ def jobs(data: Path) -> None:
         return run.wall, [(one["solver"], one["seed"], one["objective"], one["metrics"]) for one in run.json["runs"]]
 
     work = {
-        "Compiled: `objects` on Mammals with every window; training": compiled,
+        "Compiled: `objects` on Mammals with every window; two iterations of `cccp`": compiled,
         "Plain Python: `first_bags.py` on 3,600 bags; training, with the workers' start": plain,
         "`splf compare`: 12 runs on protein 052; the whole command": compare,
     }
