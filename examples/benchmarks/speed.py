@@ -12,9 +12,11 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from measure import Measured, measure, print_table
@@ -24,6 +26,8 @@ from peers.race import EPSILON, SEED, Race, Trace
 from spl_framework import AnyArray, FloatArray
 from spl_framework.execution.dataset import Dataset
 from spl_framework.execution.hosts import one_blas_thread
+from spl_framework.qp.dual import DualSolve
+from spl_framework.qp.working_sets import WorkingSets
 from spl_framework.training import Plan, Training
 
 Row = Sequence[object]
@@ -184,6 +188,38 @@ def passes(data: Path, _: Path) -> None:
     print_table(header, (row(read(data)) for read in (*PUBLISHED, workloads.litbank)))
 
 
+def profile(data: Path, _: Path) -> None:
+    """Where a `cccp` run spends its time."""
+    steps = {
+        "Inference": (Dataset, "scan"),
+        "Fetching Φ": (Dataset, "features"),
+        "Sweeps of the dual": (DualSolve, "_ascend"),
+        "Rebuilding the working sets": (WorkingSets, "update"),
+    }
+
+    def row(workload: workloads.Workload) -> Row:
+        dataset, spent = Dataset(workload.task, workload.samples), dict.fromkeys(steps, 0.0)
+        plan = Plan("cccp", C=workload.C, epsilon=EPSILON, seed=SEED).checked()
+        Training(dataset, plan).run()
+
+        def timed(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+            def call(*arguments: Any) -> Any:
+                started = time.perf_counter()
+                answer = method(*arguments)
+                spent[name] += time.perf_counter() - started
+                return answer
+
+            return call
+
+        with ExitStack() as patches:
+            for name, (owner, method) in steps.items():
+                patches.enter_context(patch.object(owner, method, timed(name, getattr(owner, method))))
+            total = Training(dataset, plan).run().seconds
+        return workload.name, *(f"{part / total:.0%}" for part in (*spent.values(), total - sum(spent.values())))
+
+    print_table(("Problem", *steps, "The rest"), (row(read(data)) for read in PUBLISHED))
+
+
 def fresh_install(folder: Path) -> list[str]:
     """Copy the packages without their caches. The answer is an ``env`` command under which Python uses the copy."""
     for name in "spl_framework", *(f"splf_{task}" for task in TASKS):
@@ -255,7 +291,7 @@ def read_only(_: Path, peers: Path) -> None:
 
 
 if __name__ == "__main__":
-    every = pystruct, dlib, liblinear, plain, spl, passes, start_up, first_run, read_only
+    every = pystruct, dlib, liblinear, plain, spl, passes, profile, start_up, first_run, read_only
     parts = {part.__name__.replace("_", "-"): part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
