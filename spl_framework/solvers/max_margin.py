@@ -127,7 +127,7 @@ def settle(loop: Loop) -> bool:
         return False
     if not descend(loop):
         return False
-    if progress.best_objective < _STUCK * learner.baseline:
+    if progress.best_objective <= _STUCK * learner.baseline or not progress.solved:
         return True
     if learner.can_tighten and not learner.anchors.tight:
         learner.anchors = replace(learner.anchors, tight=True)

@@ -1,0 +1,32 @@
+"""Models that releases have saved, which every later release must open."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import spl_framework as splf
+
+FOLDER = Path(__file__).with_name("models")
+
+
+def predictions(model, data):
+    return model.predict(splf.read_samples(model.task, data, "predict"))
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("v*/*.splf")), ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_released_model_opens_whole_and_predicts_as_it_did(path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    model = splf.load_model(path)
+    assert (model.objective, len(model.history)) == (expected["objective"], expected["iterations"])
+    assert sorted(model.summary) == expected["summary"]
+    guesses = predictions(model, FOLDER / "inputs" / expected["input"])
+    assert [guess.y if isinstance(guess.y, str) else None for guess in guesses] == expected["outputs"]
+    assert [guess.score for guess in guesses] == pytest.approx(expected["scores"], rel=1e-3, abs=1e-4)
+    assert model.render(splf.read_samples(model.task, FOLDER / "inputs" / expected["input"], "predict"))
+
+
+def test_every_task_has_a_model_of_the_current_format():
+    from spl_framework.archive import FORMAT_VERSION
+
+    assert {"coref", "digits", "motif", "objects"} <= {path.stem for path in FOLDER.glob(f"v{FORMAT_VERSION}/*.splf")}
