@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from spl_framework import InputError, Reading, Sample, Source, warn
-from spl_framework.files import list_files
+from spl_framework.files import list_files, plain_suffix
 from splf_motif.alphabet import BOUND, CONTROL
 from splf_motif.labels import classes_of
 from splf_motif.linker import Linker, find_linker
@@ -46,9 +46,14 @@ def read_sequences(reading: Reading, options: MotifOptions) -> list[Sample]:
 
 
 def _paths(source: Source) -> list[Path]:
-    paths = list_files(source.path, _SUFFIXES) if source.path.is_dir() else [source.path]
+    if not source.path.is_dir():
+        return [source.path]
+    files = list_files(source.path)
+    paths = [path for path in files if plain_suffix(path) in _SUFFIXES]
     if not paths:
         raise InputError(f"the folder has no file of sequences ({', '.join(_SUFFIXES)}); name the files", source.path)
+    if others := [path for path in files if plain_suffix(path) not in _SUFFIXES]:
+        warn(f"{source.path}: passed over {len(others)} file(s) with other endings, such as {others[0].name}")
     return paths
 
 

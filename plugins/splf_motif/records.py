@@ -10,7 +10,8 @@ from spl_framework import InputError
 from spl_framework.files import read_lines
 from splf_motif.alphabet import foreign_letter, plain_share
 
-_PAPER_LINE = re.compile(r"(.*):\s*([+-]?\d+)\s*:\s*[+-]?\d+\s*:\s*([^:,;\t]*)")
+_PAPER_LINE = re.compile(r"(.*):\s*([+-]?\d+)\s*:\s*[+-]?\d+\s*:\s*+([^:,;\t]*)")
+_MATRIX_ROW = re.compile(r"[\d.]+(\s+[\d.]+){3,}")
 _PROTEIN = "this looks like protein, and the motif task takes DNA or RNA; give nucleotide sequences"
 _OPENING_LINES = 50
 
@@ -46,7 +47,7 @@ class Records:
 def read_unless_table(path: Path) -> Records | None:
     """Read FASTA or the paper's format, which their first lines tell apart from tables."""
     opening = [line for _, line in itertools.islice(_filled_lines(path), _OPENING_LINES)]
-    if any(re.match(r"MEME version|[ACGT]\s*\[", line) for line in opening):
+    if _holds_matrices(opening):
         raise InputError("this holds motif matrices, not sequences; give FASTA or a table of sequences", path)
     if any(line.startswith(">") for line in opening):
         return _read_fasta(path)
@@ -55,6 +56,13 @@ def read_unless_table(path: Path) -> Records | None:
     if any((match := _PAPER_LINE.fullmatch(line)) and match[3].isalpha() for line in opening[:3]):
         return _read_paper(path)
     return None
+
+
+def _holds_matrices(opening: list[str]) -> bool:
+    """MEME's and JASPAR's formats, and HOMER's, which has rows of numbers under a '>' line."""
+    if len(opening) > 1 and opening[0].startswith(">") and _MATRIX_ROW.fullmatch(opening[1]):
+        return True
+    return any(re.match(r"MEME version|[ACGT]\s*\[", line) for line in opening)
 
 
 def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -52,11 +52,11 @@ class Scanner:
         return sum(len(x) < width for x in self._all_searched(sequences))
 
     def site(self, x: str, h: int) -> Site | None:
-        """None if the motif does not fit in the sequence."""
+        """None if the motif does not fit in the sequence, or if the best window is wholly masked."""
         first, last = self.linker.insert(x)
         offset, is_reverse = self.shape.locate(h)
         start, end = first + offset, first + offset + self.shape.width
-        if end > last:
+        if end > last or not x[start:end].strip("NnXx"):
             return None
         return Site(start, end, "+-"[is_reverse], reverse_complement(x[start:end]) if is_reverse else x[start:end])
 

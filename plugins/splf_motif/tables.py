@@ -123,7 +123,7 @@ class _Columns:
         if max(sizes) < 3:
             raise InputError(
                 "found no DNA or RNA sequences (protein, coordinates and motif matrices are not read); "
-                "give FASTA, or a table with a column of sequences",
+                "give FASTA, which `bedtools getfasta` makes from peaks, or a table with a column of sequences",
                 self.table.path,
             )
         if sum(size >= max(10, max(sizes) / 2) for size in sizes) > 1:

@@ -160,3 +160,29 @@ def test_real_files(data, name, bound, control):
         splf.make_task("motif", positives=500), [str(data / "motif" / name)], purpose="evaluate"
     )
     assert Counter(sample.y for sample in samples) == {"bound": bound, "control": control}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (">ATGA\tAP-1\t6.04\n0.419\t0.275\t0.277\t0.028\n0.001\t0.001\t0.001\t0.997\n", "motif matrices"),
+        (">MA0004.1 Arnt\n4 19 0 0 0 0\n16 0 20 0 0 0\n", "motif matrices"),
+        ("chr1\t100\t300\tpeak1\t0\t+\nchr2\t500\t700\tpeak2\t0\t-\n", "bedtools getfasta"),
+    ],
+)
+def test_the_other_files_of_a_homer_user_are_refused_by_name(read, text, message):
+    with pytest.raises(splf.InputError, match=message):
+        read(text)
+
+
+def test_files_passed_over_in_a_folder_are_reported(tmp_path):
+    for name in ("a.fa", "b.fsa"):
+        (tmp_path / name).write_text(FASTA)
+    with pytest.warns(splf.DataWarning, match="passed over 1 file.*b.fsa"):
+        assert len(splf.read_samples(splf.make_task("motif"), tmp_path, "predict")) == 2
+
+
+def test_a_masked_window_is_no_site():
+    scanner = splf.make_task("motif", width=4).scanner
+    assert scanner.site("NNnnA", 0) is None
+    assert scanner.site("NNnnA", 2).letters == "NnnA"
