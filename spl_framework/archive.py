@@ -12,7 +12,7 @@ import numpy as np
 from spl_framework import limits
 from spl_framework.arrays import AnyArray
 from spl_framework.errors import InputError
-from spl_framework.files.streams import ZIP_FAULTS, arrays_in
+from spl_framework.files.streams import ZIP_FAULTS, arrays_in, open_member
 from spl_framework.writing import replacing
 
 FORMAT = "spl-framework model"
@@ -25,8 +25,7 @@ def write_archive(path: Path, tree: Mapping[str, Any], compress: bool = True) ->
     """`tree` is nested dictionaries and lists of JSON values and arrays."""
     arrays: dict[str, AnyArray] = {}
     document = json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **_packed(tree, arrays)}).encode()
-    if len(document) > _MAX_DOCUMENT_BYTES or sum(a.nbytes for a in arrays.values()) > limits.MAX_MODEL_BYTES - 2**28:
-        raise _too_large(path)
+    _check_size(path, sum(array.nbytes for array in arrays.values()) + _MAX_DOCUMENT_BYTES, len(document))
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with replacing(path) as file, zipfile.ZipFile(file, "w", method, compresslevel=1) as archive:
         with archive.open(_DOCUMENT, "w") as member:
@@ -42,9 +41,10 @@ def read_archive(path: Path) -> dict[str, Any]:
     try:
         with zipfile.ZipFile(path) as archive:
             sizes = sum(member.file_size for member in archive.infolist())
-            if sizes > limits.MAX_MODEL_BYTES or archive.getinfo(_DOCUMENT).file_size > _MAX_DOCUMENT_BYTES:
-                raise _too_large(path)
-            document = json.loads(archive.read(_DOCUMENT))
+            member = archive.getinfo(_DOCUMENT)
+            _check_size(path, sizes, member.file_size)
+            with open_member(archive, member) as file:
+                document = json.loads(file.read(member.file_size))  # Without a size, a false one bounds nothing.
             if document["format"] != FORMAT:
                 raise ValueError("it has another format")
             if document["format_version"] > FORMAT_VERSION:
@@ -102,9 +102,16 @@ def check_storable(value: Any) -> None:
     _packed(value, {})
 
 
-def _too_large(path: Path) -> InputError:
-    return InputError(
-        f"the model is over the limit of {limits.MAX_MODEL_BYTES:,} bytes unpacked; use fewer features or, for a "
-        "checkpoint, a smaller --qp dual:memory",
-        path,
-    )
+def _check_size(path: Path, total: int, document: int) -> None:
+    if total > limits.MAX_MODEL_BYTES:
+        raise InputError(
+            f"the model is over the limit of {limits.MAX_MODEL_BYTES:,} bytes unpacked; use fewer features or, for a "
+            "checkpoint, a smaller --qp dual:memory",
+            path,
+        )
+    if document > _MAX_DOCUMENT_BYTES:
+        raise InputError(
+            f"the model's JSON is over the limit of {_MAX_DOCUMENT_BYTES:,} bytes; have the task keep its large "
+            "values in NumPy arrays",
+            path,
+        )

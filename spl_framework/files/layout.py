@@ -12,7 +12,7 @@ from typing import Any
 from spl_framework.errors import InputError
 
 # A tie goes to the earlier one, so that decimal commas do not split a table that has semicolons.
-_SEPARATORS = ("\t", ";", ",", "|")
+SEPARATORS = ("\t", ";", ",", "|")
 _NUMBER = re.compile(r"[+\-−]?(\d+([.,]\d*)?|[.,]\d+)([eE][+\-−]?\d+)?")
 
 
@@ -33,7 +33,7 @@ def has_numbers(row: TableRow) -> bool:
 def choose_separator(lines: Sequence[str]) -> str:
     """The separator that cuts the most lines evenly. A table of one column gets a tab, which cuts nothing."""
     lines = [line for line in lines if line.strip() and not line.startswith("#")]
-    shares = {separator: _even_share(lines, separator) for separator in _SEPARATORS}
+    shares = {separator: _even_share(lines, separator) for separator in SEPARATORS}
     # Spaces also occur inside cells, so they count for less.
     shares[" "] = 0.0 if _is_list_of_phrases(lines) else 0.3 * _even_share(lines, " ")
     return max(shares, key=shares.__getitem__)
@@ -49,7 +49,7 @@ def split_rows(lines: Iterable[str], separator: str, path: Path) -> Iterator[Tab
         for cells in reader:
             if held and any(held.cells):
                 yield held
-            held = TableRow(line, list(map(str.strip, cells)))
+            held = TableRow(line, list(map(str.strip, cells))) if cells else None
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(
@@ -57,7 +57,7 @@ def split_rows(lines: Iterable[str], separator: str, path: Path) -> Iterator[Tab
             path,
             line,
         ) from None
-    if held and held.cells:
+    if held:
         raise InputError("a quotation mark is left open; close or remove it", path, held.line)
 
 

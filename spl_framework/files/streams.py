@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import sys
 import tokenize
 import zipfile
 import zlib
@@ -17,6 +18,7 @@ from spl_framework.arrays import AnyArray
 from spl_framework.errors import InputError
 
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError)
+_MOST_COMPRESSION = 1032  # Deflate's highest ratio.
 _LITTER = ("__macosx", "thumbs.db", "desktop.ini")
 
 
@@ -51,22 +53,39 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
 
 def read_lines(path: Path) -> Iterator[str]:
     """Yield a UTF-8 file's lines without their endings."""
-    total = 0
+    _check_size(path)
     with _opened(path, "rt", encoding="utf-8-sig") as file:
         for number, line in enumerate(iter(lambda: file.readline(limits.MAX_LINE_CHARACTERS + 1), ""), 1):
-            total += len(line)
             if len(line) > limits.MAX_LINE_CHARACTERS:
                 raise InputError(
                     f"the line is over the limit of {limits.MAX_LINE_CHARACTERS:,} characters; wrap or split it",
                     path,
                     number,
                 )
-            if total > limits.MAX_UNPACKED_BYTES:
-                raise _too_large(path)
             if "\0" in line:
                 raise InputError("this is not UTF-8 text; check the file, or save it as UTF-8", path, number)
             # Files that were joined end to end have a byte-order mark at each join.
             yield line.rstrip("\n").removeprefix("\ufeff")
+
+
+def _check_size(path: Path) -> None:
+    """Count before parsing, which would take minutes, and all the memory, to reach a limit."""
+    size = feeds = returns = 0
+    with _opened(path, "rb") as file:
+        stored = path.stat().st_size
+        if stored > limits.MAX_UNPACKED_BYTES:
+            raise _too_large(path)
+        if stored * (_MOST_COMPRESSION if _is_gzip(path) else 1) <= min(limits.MAX_LINES, limits.MAX_UNPACKED_BYTES):
+            return
+        while chunk := file.read(2**18):
+            codes = np.frombuffer(chunk, np.uint8)
+            size += len(chunk)
+            feeds += int(np.count_nonzero(codes == ord("\n")))
+            returns += int(np.count_nonzero(codes == ord("\r"))) if b"\r" in chunk else 0
+            if size > limits.MAX_UNPACKED_BYTES:
+                raise _too_large(path)
+            if max(feeds, returns) > limits.MAX_LINES:
+                raise InputError(f"the file is over the limit of {limits.MAX_LINES:,} lines; split it", path)
 
 
 def read_bytes(path: Path, count: int) -> bytes:
@@ -85,6 +104,7 @@ def read_bytes(path: Path, count: int) -> bytes:
 def read_arrays(path: Path) -> dict[str, AnyArray]:
     """The arrays of an ``.npz`` file. Pickled objects are refused."""
     try:
+        _check_not_a_pipe(path)
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
                 raise _too_large(path)
@@ -102,11 +122,30 @@ def arrays_in(archive: zipfile.ZipFile) -> dict[str, AnyArray]:
     arrays = {}
     for member in archive.infolist():
         if member.filename.endswith(".npy"):
-            with archive.open(member) as file:
+            with open_member(archive, member) as file:
                 _check_npy_header(file, member)
                 file.seek(0)
-                arrays[member.filename.removesuffix(".npy")] = np.lib.format.read_array(file, allow_pickle=False)
+                array = np.lib.format.read_array(file, allow_pickle=False)
+            if _holds_false_characters(array):
+                raise ValueError(f"{member.filename} holds text that is not Unicode")
+            arrays[member.filename.removesuffix(".npy")] = array
     return arrays
+
+
+def _holds_false_characters(array: AnyArray) -> bool:
+    """NumPy takes any 32 bits for a character, and fails only when it makes a string of them."""
+    if array.dtype.names:
+        return any(_holds_false_characters(array[name]) for name in array.dtype.names)
+    if array.dtype.kind != "U":
+        return False
+    return bool((np.frombuffer(array.tobytes(), array.dtype.byteorder + "u4") > sys.maxunicode).any())
+
+
+def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    """zipfile unpacks bzip2 and LZMA without a bound, whatever size the member claims."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{member.filename} is packed by another method than deflate")
+    return archive.open(member)
 
 
 def _check_npy_header(file: IO[bytes], member: zipfile.ZipInfo) -> None:
@@ -115,7 +154,8 @@ def _check_npy_header(file: IO[bytes], member: zipfile.ZipInfo) -> None:
     try:
         read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
         shape, _, dtype = read_header(file)
-    except (SyntaxError, TypeError, tokenize.TokenError):
+    # Python's parser raises MemoryError for an expression that is nested too deeply.
+    except (SyntaxError, TypeError, LookupError, MemoryError, tokenize.TokenError):
         raise ValueError(f"{member.filename} has a damaged header") from None
     if math.prod(shape) * max(dtype.itemsize, 1) > member.file_size:
         raise ValueError(f"{member.filename} is shorter than its header says")
@@ -123,8 +163,9 @@ def _check_npy_header(file: IO[bytes], member: zipfile.ZipInfo) -> None:
 
 @contextmanager
 def _opened(path: Path, mode: str, **arguments: Any) -> Iterator[Any]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    opener: Any = gzip.open if _is_gzip(path) else open
     try:
+        _check_not_a_pipe(path)
         with opener(path, mode, **arguments) as file:
             yield file
     except UnicodeDecodeError:
@@ -133,6 +174,16 @@ def _opened(path: Path, mode: str, **arguments: Any) -> Iterator[Any]:
         raise InputError(f"the gzip file is cut or damaged ({error}); copy or download it again", path) from None
     except OSError as error:
         raise _unreadable(path, error) from None
+
+
+def _is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _check_not_a_pipe(path: Path) -> None:
+    """Readers look at a file's start and then open it again, which would lose the start of a pipe."""
+    if path.is_fifo() or path.is_char_device():
+        raise InputError("this is a pipe or a device, which cannot be read twice; save the data to a file", path)
 
 
 def _unreadable(path: Path, error: OSError) -> InputError:

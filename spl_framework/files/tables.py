@@ -13,9 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from spl_framework import limits
 from spl_framework.arrays import FloatArray
 from spl_framework.errors import InputError
 from spl_framework.files.layout import (
+    SEPARATORS,
     TableRow,
     check_header_width,
     choose_separator,
@@ -110,7 +112,7 @@ def read_table(path: Path, header: Collection[str] = ()) -> Table:
     header
         Names that a header may hold. They tell it from a title that has as many cells.
     """
-    lines = ("" if line.startswith("```") else line for line in read_lines(path))
+    lines = _table_lines(path)
     opening = list(itertools.islice(lines, _OPENING_LINES))
     rows = split_rows(itertools.chain(opening, lines), choose_separator(opening), path)
     top = list(itertools.islice(rows, _OPENING_LINES))
@@ -136,6 +138,15 @@ def csv_text(records: Iterable[Mapping[str, Any]], separator: str = ",") -> str:
             writer.writerow(map(_cell, header))
         writer.writerow([_cell(record.get(key)) for key in header])
     return text.getvalue()
+
+
+def _table_lines(path: Path) -> Iterator[str]:
+    for number, line in enumerate(read_lines(path), 1):
+        if len(line) >= limits.MAX_COLUMNS and max(map(line.count, (*SEPARATORS, " "))) >= limits.MAX_COLUMNS:
+            raise InputError(
+                f"the row is over the limit of {limits.MAX_COLUMNS:,} cells; give one sample a line", path, number
+            )
+        yield "" if line.startswith("```") else line
 
 
 def _cell(value: Any) -> Any:
