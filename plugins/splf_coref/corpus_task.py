@@ -32,6 +32,7 @@ class CorpusTask(ABC):
     def __init__(self, options: Any) -> None:
         self.options = options
         self.given_features = 0  # The number of features in the training files; 0 if they were text.
+        self._fitted = False
 
     @abstractmethod
     def samples_of(self, record: Record, group: str) -> Iterable[Sample]: ...
@@ -51,21 +52,20 @@ class CorpusTask(ABC):
     def n_features(self) -> int:
         return self.given_features or 2**self.hash_bits
 
-    def check_kind(self, document: Document) -> None:
+    def check_kind(self, document: Document, path: Path | None = None) -> None:
         if (document.pairs is not None) != bool(self.given_features):
             trained, given = ("pair features", "text") if self.given_features else ("text", "pair features")
             raise InputError(
-                f"the model was trained on {trained}, but document {document.name} is {given}; give {trained}"
+                f"the model was trained on {trained}, but document {document.name} is {given}; give {trained}", path
             )
 
     def read(self, reading: Reading) -> list[Sample]:
         records = read_corpus(reading, self.max_mentions)
-        if reading.purpose == "train" and all(_all_alone(record.entities) for record in records):
-            raise InputError(
-                "every mention is an entity of its own, so there is no link to learn from; "
-                "give coreferent mentions the same id",
-                reading.sources[0].path,
-            )
+        if reading.purpose == "train":
+            _check_learnable([each.entities for each in records if each.entities is not None], reading.sources[0].path)
+        elif self._fitted:
+            # Test data of the wrong kind is refused now, and not after the training.
+            self.check_kind(records[0].document, reading.sources[0].path)
         return self._samples(records)
 
     def demo(self, rng: np.random.Generator) -> list[Sample]:
@@ -92,6 +92,7 @@ class CorpusTask(ABC):
     def fit(self, samples: Sequence[Sample]) -> None:
         documents = {self.document_of(sample.x) for sample in samples}
         self.given_features = max((each.pairs.features.shape[1] for each in documents if each.pairs), default=0)
+        self._fitted = True
 
     def state(self) -> dict[str, Any]:
         return {"given_features": self.given_features}
@@ -100,7 +101,7 @@ class CorpusTask(ABC):
         count = state.get("given_features")
         if not isinstance(count, int) or not 0 <= count <= MAX_FEATURE_INDEX:
             raise InputError("the model's count of features is damaged; train it again")
-        self.given_features = count
+        self.given_features, self._fitted = count, True
 
     def metrics(self, results: Results) -> dict[str, float]:
         truth = self._clustered((sample.x, self.true_edges(sample.x, sample.y)) for sample in results.samples)
@@ -147,8 +148,19 @@ class CorpusTask(ABC):
         return views
 
 
-def _all_alone(entities: IntArray | None) -> bool:
-    return entities is None or bool((entities == np.arange(len(entities))).all())
+def _check_learnable(clusterings: Sequence[IntArray], path: Path) -> None:
+    if all((entities == np.arange(len(entities))).all() for entities in clusterings):
+        raise InputError(
+            "every mention is an entity of its own, so there is no link to learn from; "
+            "give coreferent mentions the same id",
+            path,
+        )
+    if not any(entities.any() for entities in clusterings):
+        raise InputError(
+            "every document has one entity only, so there is no wrong link to learn from; "
+            "give different entities different ids, or their pairs the label -1",
+            path,
+        )
 
 
 def _marked(document: Document, edges: IntArray) -> MarkedText:

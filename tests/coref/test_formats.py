@@ -114,6 +114,40 @@ def test_crossing_mentions_of_one_entity_keep_their_spans(read, written, entitie
     assert entities(read(text)[0]) == [["a b c"], ["b c d"]]
 
 
+@pytest.mark.parametrize(("format", "cell"), [("conll", "0)|(1"), ("conllu", "Entity=e1)(e2--1")])
+def test_a_mention_may_start_where_another_ends(read, written, entities, format, cell):
+    text = written(read(json.dumps({"sentences": [list("abcde")], "clusters": [[[0, 2]], [[2, 4]]]})), format)
+    assert f"\t{cell}\n" in text
+    assert entities(read(text)[0]) == [["a b c"], ["c d e"]]
+
+
+@pytest.mark.parametrize("key", ["(nw/a); part 002", "nw/a part 002"])
+def test_converted_output_has_names_that_the_scorers_take(read, written, key):
+    samples = read(json.dumps({**DOCUMENT, "doc_key": key}))
+    assert written(samples, "conll").startswith("#begin document (nw/a); part 002\nnw/a\t2\t0\tAnna")
+    assert "/" not in re.search("# sent_id.*", written(samples, "conllu"))[0]
+
+
+def test_brackets_in_the_tag_or_speaker_column_are_not_read(read):
+    rows = [("Anna", "(PERSON)", "(1)"), ("the", "(2", "(2"), ("sea", "2)", "2)"), ("(", "(", "-")]
+    text = "".join(f"d 0 {n} {word} {tag} - - - - {key} {key}\n" for n, (word, tag, key) in enumerate(rows))
+    tokens = read(f"#begin document (d); part 0\n{text}#end document")[0].x.tokens
+    assert [(token.tag, token.speaker) for token in tokens] == [("", "")] * 3 + [("(", "")]
+
+
+def test_pair_files_that_share_a_document_number_are_not_merged(read, written):
+    with pytest.raises(splf.InputError, match="two files have a document 1"):
+        written([*read(PAIRS), *read(PAIRS)])
+
+
+def test_test_data_of_the_other_kind_is_refused_as_it_is_read(read, story, tmp_path):
+    task = splf.make_task("coref", model="forest")
+    task.fit(read(story))
+    (tmp_path / "test.pairs").write_text(PAIRS)
+    with pytest.raises(splf.InputError, match=r"test\.pairs: the model was trained on text"):
+        splf.read_samples(task, [str(tmp_path / "test.pairs")], purpose="evaluate")
+
+
 def test_documents_without_mentions_stay_in_the_output(read, written, story):
     empty = "#begin document (empty); part 000\nempty 0 0 Rain -\n#end document\n"
     text = written(read(empty + story + empty))
@@ -186,6 +220,7 @@ def test_a_damaged_conll_file_is_refused_at_its_line(read, story, old, new, mess
         (PAIRS.replace("1 1 2", "1 0 2"), "line 2: .* number all from 1"),
         (PAIRS.replace("1 1 2", "1 3 1"), "line 2: this pair is also on line 1"),
         (PAIRS.replace("+1", "-1"), "no link to learn from"),
+        (PAIRS.replace("-1", "+1"), "one entity only"),
         ("+1 1:1 # 1 1 5001\n", "limit of 5,000 mentions"),
         (json.dumps({"sentences": [["a"] * 200], "clusters": [[[0, end] for end in range(200)]]}), "limit of 100 deep"),
     ],

@@ -126,4 +126,9 @@ def bracket_cells(spans: Iterable[tuple[int, int, str, str]]) -> dict[int, list[
         opening[start].append(f"({first})" if start == end else f"({first}")
         if start != end:
             closing[end].insert(0, f"{last})")
-    return {token: opening[token] + closing[token] for token in {*opening, *closing}}
+    cells = {token: opening[token] + closing[token] for token in {*opening, *closing}}
+    for token in cells:
+        # Where mentions cross on a token, closings go first: CoNLL-U has no separator, so "(2" "1)" would be "(21)".
+        if opening[token] and not opening[token][0].endswith(")"):
+            cells[token] = closing[token] + opening[token]
+    return cells

@@ -14,6 +14,7 @@ from splf_coref.formats.trees import attach_tree
 
 BEGIN = re.compile(r"\s*#\s*begin\s+document\b(.*)", re.IGNORECASE)
 _END = re.compile(r"\s*#\s*end\s+document\b", re.IGNORECASE)
+_NAME_AND_PART = re.compile(r"\(?(.+?)\)?;? part ([0-9]{1,9})")
 
 
 class _Row(NamedTuple):
@@ -112,10 +113,15 @@ def _add_tokens(tokens: list[Token], rows: list[list[str]], word_column: int) ->
         tokens.extend(dependency_tokens(rows, sentence, first))
     elif word_column == 3:
         rows = [cells + [""] * (10 - len(cells)) for cells in rows]
-        tokens.extend(Token(cells[3], sentence, given(cells[4]), speaker=given(cells[9])) for cells in rows)
+        tokens.extend(Token(cells[3], sentence, _plain(cells[4]), speaker=_plain(cells[9])) for cells in rows)
         attach_tree(tokens, first, [cells[5] for cells in rows])
     else:
         tokens.extend(Token(cells[word_column], sentence) for cells in rows)
+
+
+def _plain(cell: str) -> str:
+    """A tag or a speaker. Other layouts have named entities or a second coreference column there, in brackets."""
+    return "" if split_brackets(cell) else given(cell)
 
 
 def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
@@ -128,10 +134,12 @@ def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
 
 
 def _new_layout(document: Document) -> Iterator[tuple[str, int | None]]:
-    name = "_".join(document.name.split()).lstrip("#") or "_"
-    yield f"#begin document ({name}); part 000", None
+    # The scorer pairs a response with its key by this heading.
+    name, part = match.groups() if (match := _NAME_AND_PART.fullmatch(document.name)) else (document.name, "000")
+    name = "_".join(name.split()).lstrip("#") or "_"
+    yield f"#begin document ({name}); part {part}", None
     for _, sentence in itertools.groupby(enumerate(document.tokens), key=lambda entry: entry[1].sentence):
         for number, (position, token) in enumerate(sentence):
-            yield f"{name}\t0\t{number}\t{'_'.join(token.word.split()) or '_'}\t", position
+            yield f"{name}\t{int(part)}\t{number}\t{'_'.join(token.word.split()) or '_'}\t", position
         yield "", None
     yield "#end document", None

@@ -148,8 +148,9 @@ def _spans(document: Document, mention: Mention, entity: str) -> Iterator[tuple[
 
 
 def _new_layout(document: Document) -> Iterator[tuple[str, int | None]]:
+    name = "_".join(document.name.replace("/", " ").split())  # In a sent_id, a slash names a parallel treebank's zone.
     for sentence, entries in itertools.groupby(enumerate(document.tokens), key=lambda entry: entry[1].sentence):
-        yield f"# sent_id = {'_'.join(document.name.split())}-{sentence + 1}", None
+        yield f"# sent_id = {name}-{sentence + 1}", None
         for number, (position, token) in enumerate(entries, 1):
             yield f"{number}\t{' '.join(token.word.split()) or '_'}\t_\t_\t_\t_\t0\t_\t_\t_", position
         yield "", None

@@ -98,8 +98,15 @@ def _document(name: str, pairs: _Pairs, path: Path) -> Record:
 
 
 def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
+    names: set[str] = set()
     for document, entities in clustered:
         assert document.pairs is not None
+        if document.name in names:
+            raise InputError(
+                f"two files have a document {document.name}, and one output would merge them; "
+                "predict one file at a time, or number the documents apart"
+            )
+        names.add(document.name)
         matrix = document.pairs.features
         for row, (later, earlier) in enumerate(zip(document.pairs.later, document.pairs.earlier, strict=True)):
             stretch = slice(*matrix.indptr[row : row + 2])
