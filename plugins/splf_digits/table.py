@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from splf_digits.stack import Stack, grey_images, square_side
 _LABEL = ("label", "labels", "class", "digit", "target", "y")
 _NAME = ("name", "id", "image id", "image", "file", "filename", "index", "unnamed: 0", "")
 _HOW_TO_LABEL = "add a column called label"
+_TELLING_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,11 @@ def read_pixel_table(path: Path, needs_labels: bool) -> Stack:
     table = read_table(path, header=_LABEL)
     has_header = _is_header(table)
     rows = table.rest if has_header else itertools.chain([table.first], table.rest)
-    opening = list(itertools.islice(rows, 100))
-    if not opening:
-        raise InputError("there is no row of pixels; add one image a row below the header", path)
-    columns = _find_columns(table, has_header, opening)
+    rows, preview = itertools.tee(rows)
+    columns = _find_columns(table, has_header, preview)
+    del preview  # It would keep every row in memory.
     pixels, names, labels = [], [], []
-    for row in itertools.chain(opening, rows):
+    for row in rows:
         with np.errstate(over="ignore"):  # grey_images reports the infinity.
             pixels.append(table.numbers(row, columns.pixels).astype(np.float32))
         names.append(f"{path.name}:{len(pixels)}" if columns.name is None else row.cells[columns.name])
@@ -57,13 +58,18 @@ def _is_header(table: Table) -> bool:
     )
 
 
-def _find_columns(table: Table, has_header: bool, rows: list[TableRow]) -> _Columns:
+def _find_columns(table: Table, has_header: bool, rows: Iterator[TableRow]) -> _Columns:
+    opening = list(itertools.islice(rows, _TELLING_ROWS))
+    if not opening:
+        raise InputError("there is no row of pixels; add one image a row below the header", table.path)
     header = table.first.cells
     label = table.column(*_LABEL) if has_header else None
     name = table.column(*_NAME) if has_header else None
+    if name is None and label != 0 and not square_side(len(header)) and _counts_rows(opening):
+        name = 0
     pixels = [column for column in range(len(header)) if column not in (label, name)]
     if label is None and square_side(len(pixels) - 1):
-        label = _label_end(table, rows, pixels[0], pixels[-1])
+        label = _label_end(table, itertools.chain(opening, rows), pixels[0], pixels[-1])
         pixels.remove(label)
     if has_header:
         numbers = {column: re.findall(r"\d{1,9}", header[column]) for column in pixels}
@@ -81,8 +87,18 @@ def _find_columns(table: Table, has_header: bool, rows: list[TableRow]) -> _Colu
     return _Columns(pixels, label, name)
 
 
-def _label_end(table: Table, rows: list[TableRow], first: int, last: int) -> int:
+def _counts_rows(rows: list[TableRow]) -> bool:
+    """Whether the first column numbers the rows, and goes on for longer than one of each digit would."""
+    cells = [row.cells[0] for row in rows]
+    return len(cells) > 10 and any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+
+
+def _label_end(table: Table, every_row: Iterator[TableRow], first: int, last: int) -> int:
     """Whether an unnamed label comes first or last. The other end is an image's corner, which is mostly paper."""
+    # A table sorted by class opens with rows that are 0 at both ends, which tell nothing.
+    rows = list(itertools.islice((row for row in every_row if row.cells[first] != row.cells[last]), _TELLING_ROWS))
+    if not rows:
+        return first
     for end in (first, last):
         if not any(table.is_number(row.cells[end]) for row in rows):
             return end

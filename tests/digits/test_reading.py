@@ -195,6 +195,20 @@ def test_a_bad_table_is_refused(tmp_path, rows, message):
         read(table(tmp_path / "a.csv", rows))
 
 
+@pytest.mark.parametrize("row", [lambda y, x: [y, *x], lambda y, x: [*x, y]], ids=["first", "last"])
+def test_the_label_is_found_in_a_table_sorted_by_class(tmp_path, images, row):
+    order = [0] * 120 + [1, 2]
+    path = table(tmp_path / "a.csv", [row(y, images[y].ravel()) for y in order])
+    assert_same(read(path), images[order], list(map(str, order)))
+
+
+@pytest.mark.parametrize("header", [[], ["row", *HEADER]])
+def test_row_numbers_are_not_labels(tmp_path, images, header):
+    twice = np.concatenate([images, images])
+    path = table(tmp_path / "a.csv", [header, *([n, *x.ravel()] for n, x in enumerate(twice, 1))])
+    assert_same(read(path, purpose="predict", classes="1,7"), twice, [None] * 12)
+
+
 def test_a_stray_word_among_the_labels_is_pointed_out(tmp_path):
     with pytest.warns(splf.DataWarning, match="'l' is the only label that is not a number"):
         read(table(tmp_path / "a.csv", [[label, *[0] * 7, 9, *[0] * 8] for label in "12l3"]))
