@@ -22,7 +22,10 @@ def list_data(json: flags.Json = False) -> None:
     for entry in entries:
         _show_entry(entry)
         show()
-    show(f"Use one as --data NAME or --data NAME:SPLIT. The cache is {cache_root()}.")
+    show(
+        "Use one as NAME, NAME:SPLIT or NAME:PAIR. A pair is a training split in --data, and its test split in --test."
+    )
+    show(f"The cache is {cache_root()}.")
 
 
 @app.command()
@@ -52,6 +55,7 @@ def _entry(data: Any) -> dict[str, Any]:
     return {
         **{key: getattr(data, key) for key in ("name", "task", "about", "credit", "terms")},
         "splits": list(data.splits),
+        "pairs": [name for name in data.pairs if name],
         "folder": root / commonpath([file.path for file in data.files]),
         "bytes": sum(file.size for file in data.files),
         "files": len(data.files),
@@ -64,6 +68,7 @@ def _show_entry(entry: dict[str, Any]) -> None:
     show(f"{entry['name']} (task {entry['task']}, {entry['bytes'] / 1e6:.0f} MB): {entry['about']}")
     rows = [
         ("  splits", ", ".join(entry["splits"])),
+        *([("  pairs", ", ".join(entry["pairs"]))] if entry["pairs"] else []),
         ("  credit", entry["credit"]),
         ("  terms", entry["terms"]),
         ("  cached", cached if entry["cached_files"] else "no"),

@@ -33,7 +33,8 @@ def locate(name: str, split: str | None, purpose: str, root: str | PathLike[str]
     Parameters
     ----------
     split
-        A split, or a pair of them, such as a fold. By default, the data set's first pair.
+        A split, or a pair of them, such as a fold. By default, the data set's first pair; if it has
+        several, only to train on.
     purpose
         Of a pair, "train" takes the training split. "evaluate" and "predict" take the test split.
     root
@@ -42,8 +43,14 @@ def locate(name: str, split: str | None, purpose: str, root: str | PathLike[str]
     data = public_data(name)
     split_name = data.split_name(split, purpose)
     if not split and len(data.pairs) > 1:
+        first = f"{data.name}:{next(iter(data.pairs))}"
         # Another fold's test file overlaps the training data, and another protein's means nothing.
-        print(f"Reading {data.name}:{split_name}. `splf data list` shows the other splits.", file=sys.stderr)
+        if purpose != "train":
+            raise InputError(
+                f"{data.name} has several test splits; name the pair that the model is trained on, such as {first}, "
+                "which is what the bare name trains on (`splf data list` shows the others)"
+            )
+        print(f"Reading {data.name}:{split_name}. Test on {first}; `splf data list` shows the others.", file=sys.stderr)
     chosen = data.splits[split_name]
     folder = _fill_cache(data, [chosen]) if root is None else Path(root).expanduser()
     paths = [chosen.table[0]] if chosen.table else [file.path for file in data.matching(chosen.given)]

@@ -116,4 +116,5 @@ def test_the_commands_print_json(toy):
         "uniprobe-paper": 30,
         "toy": 3,
     }
+    assert {entry["name"]: entry["pairs"] for entry in listed}["mammals"] == list("12345")
     assert "Academic research use only." in CliRunner().invoke(app, ["data", "list"]).stdout

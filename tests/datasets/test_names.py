@@ -45,7 +45,6 @@ def test_a_wrong_name_says_what_would_do(typed, message):
 @pytest.mark.parametrize(
     ("name", "asked", "train", "test"),
     [
-        ("mammals", None, "train_1", "test_1"),
         ("mammals", "3", "train_3", "test_3"),
         ("uniprobe", "max", "Max_v1", "Max_v2"),
         ("uniprobe-paper", "052_4", "train052_4", "test052_4"),
@@ -53,6 +52,21 @@ def test_a_wrong_name_says_what_would_do(typed, message):
 )
 def test_a_pair_gives_both_its_halves(name, asked, train, test):
     assert [known()[name].split_name(asked, purpose) for purpose in ("train", "evaluate")] == [train, test]
+
+
+@pytest.mark.parametrize(("name", "pair"), [("mammals", "1"), ("uniprobe", "Egr1"), ("uniprobe-paper", "052_1")])
+@pytest.mark.parametrize("purpose", ["evaluate", "predict"])
+def test_a_bare_name_is_not_scored_on_a_split_that_may_overlap_the_training_data(mirror, name, pair, purpose):
+    with pytest.raises(InputError, match=f"several test splits; .* such as {name}:{pair},"):
+        names(name, purpose)
+    assert not mirror.asked
+
+
+def test_a_bare_name_trains_on_the_first_pair_and_names_it(tmp_path, capsys):
+    (tmp_path / "objects/mammals").mkdir(parents=True)
+    (tmp_path / "objects/mammals/train_1.csv").touch()
+    assert [path.name for path in locate("mammals", None, "train", tmp_path)] == ["train_1.csv"]
+    assert "Test on mammals:1" in capsys.readouterr().err
 
 
 def test_a_root_is_searched_and_nothing_is_downloaded(toy, tmp_path):
@@ -88,8 +102,10 @@ def test_each_mammals_split_divides_the_photos(fold):
 def test_the_real_files_pass_their_checksums_and_read_as_the_originals(data, mirror, name, task, count):
     mirror.content = lambda path: (data / path).read_bytes() if (data / path).is_file() else None
     fetch(name)
-    originals = locate(name, None, "evaluate", data)
+    pair = next(iter(known()[name].pairs))
+    originals = locate(name, pair, "evaluate", data)
     assert len(originals) == count
-    assert len(splf.read_samples(task, name, "predict")) == len(splf.read_samples(task, originals, "predict"))
+    fetched = splf.read_samples(task, f"{name}:{pair}", "predict")
+    assert len(fetched) == len(splf.read_samples(task, originals, "predict"))
     for table in mirror.cache.rglob("*.csv"):
         assert table.read_bytes() == (data / table.relative_to(mirror.cache)).read_bytes()
