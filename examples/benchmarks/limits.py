@@ -24,13 +24,16 @@ MIB = 2**20
 MEMORY = 4 * 10**9
 SECONDS = 60
 WIDE_TASK = """
-from spl_framework import ClassTask, Sample
+from spl_framework import ClassTask, Sample, hookimpl
 
 class Wide(ClassTask):
     n_features = 2**26 + 1
     def joint_feature(self, x, y, h): raise NotImplementedError
     def n_latents(self, x, y): return 1
     def demo(self, rng): return [Sample(0, "a"), Sample(1, "b")]
+
+@hookimpl
+def splf_task(): return Wide
 """
 
 
@@ -90,6 +93,7 @@ def wide_task():
 # What is given, the limit that the message must name, and how to make the command.
 CASES = [
     ("Gzip of 5 GiB, in empty lines", "25,000,000", lambda: bomb("digits", b"\n", 5120)),
+    ("Gzip of 16 million empty lines, within the limits", "is empty", lambda: bomb("digits", b"\n", 16)),
     ("Gzip of 5 GiB, in short FASTA records", "25,000,000", lambda: bomb("motif", b">a\nACGT\n", 5120)),
     ("Gzip of 5 GiB, in lines of 1,000 bases", "4,294,967,296", lambda: bomb("motif", b"ACGT" * 250 + b"\n", 5120)),
     (
@@ -108,7 +112,7 @@ CASES = [
     ("An image of 121 million pixels", "120,000,000", lambda: photos(2, 11_000)),
     ("An image of 900 million pixels", "120,000,000", lambda: photos(2, 30_000)),
     ("20,001 images", "20,000", lambda: photos(20_001, 8)),
-    ("500,000 mentions in CoNLL", "50,000", lambda: conll(["(1)"] * 500_000)),
+    ("10 million mentions in CoNLL", "50,000", lambda: bomb("coref", b"it\t(1)\n\n", 80, b"#begin document\n")),
     ("500,000 mentions in jsonlines", "50,000", lambda: jsonlines(500_000)),
     ("5,001 mentions for the forest model", "5,000", lambda: conll(["(1)"] * 5001, "-o", "model=forest")),
     ("Pair features of mention 5,001", "5,000", lambda: train("coref", "a.pairs", "+1 1:1 # 1 1 5001\n")),

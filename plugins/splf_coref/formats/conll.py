@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spl_framework import InputError, IntArray
-from splf_coref.documents import Document, Mention, Record, Token
+from splf_coref.documents import MAX_MENTIONS, Document, Mention, Record, Token, check_size
 from splf_coref.formats.brackets import BracketReader, bracket_cells, split_brackets, writable_entities
 from splf_coref.formats.rows import ROW_ID, dependency_tokens, given, is_word, split_row
 from splf_coref.formats.trees import attach_tree
@@ -25,13 +25,18 @@ class _Row(NamedTuple):
 
 def read(lines: Iterable[str], path: Path) -> Iterator[Record]:
     block: list[tuple[int, str]] = []
+    late_mentions = 0
     for number, line in enumerate(lines, 1):
         if BEGIN.match(line):
             if block:
                 break
-            block = [(number, line)]
+            block, late_mentions = [(number, line)], 0
         elif block:
             block.append((number, line))
+            # A very long document is counted as it comes, or it would fill the memory before it is parsed.
+            if len(block) > MAX_MENTIONS and (row := _row(number, line)):
+                late_mentions += row.cells[-1].count("(")
+                check_size(late_mentions, MAX_MENTIONS, path, block[0][0])
             if _END.match(line):
                 yield _document(block, path)
                 block = []
