@@ -19,8 +19,17 @@ def sample_name(samples: Sequence[Sample], row: int, first: int = 0) -> str:
     return f"sample {first + row + 1}" + (f" ({name})" if name else "")
 
 
-def failure(kind: str, plugin: Any, method: str, error: Exception, subject: str = "") -> Exception:
+def _caused_by_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C in a compiled function that returns arrays comes out wrapped in SystemErrors."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
+
+
+def failure(kind: str, plugin: Any, method: str, error: Exception, subject: str = "") -> BaseException:
     """The error to raise for an exception from a plugin's method."""
+    if _caused_by_interrupt(error):
+        return KeyboardInterrupt()
     if isinstance(error, SplfError | MemoryError):
         return error
     frames = traceback.extract_tb(error.__traceback__)

@@ -48,7 +48,9 @@ class Checkpoint:
                 if own["identity"][key] != self.identity[key]:
                     raise self._foreign(f"with {key} = {own['identity'][key]}, not {self.identity[key]}")
             saved = own["fingerprint"]
-            if saved.shape != self.fingerprint.shape or not np.allclose(saved, self.fingerprint, 1e-4, 1e-4):
+            # Small features give small scores, which a fixed margin would not tell apart.
+            margin = 1e-4 * np.abs(self.fingerprint).max(axis=1, keepdims=True).clip(max=1)
+            if saved.shape != self.fingerprint.shape or not np.allclose(saved, self.fingerprint, 1e-4, margin):
                 raise self._foreign("from other data")
             return own["run"] if own["writer"] == self.writer else {"w": tree["w"]}
         except (LookupError, TypeError, AttributeError) as error:

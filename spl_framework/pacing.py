@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from spl_framework.arrays import BoolArray, FloatArray, IntArray
+from spl_framework.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from spl_framework.catalogue import load_plugin
 from spl_framework.errors import InputError, PluginError
 from spl_framework.options import option
@@ -20,6 +20,7 @@ from spl_framework.options import option
 class Fit:
     """A model, with each sample's loss lᵢ ≥ 0 and the penalty r. The objective is r + Σ sᵢlᵢ.
 
+    The best model is kept as it is, so a later fit must not change it.
     `solved` is false if the fit stopped short of its tolerance.
     """
 
@@ -60,7 +61,7 @@ Pace: TypeAlias = Callable[[Pacing], FloatArray]
 """Gives each sample a weight from 0 to 1. All must be above 0 once the thresholds are high enough."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Schedule:
     """How the easy set grows. These are the options of ``spl``."""
 
@@ -230,7 +231,7 @@ def self_paced(
     sample_weights: FloatArray,
     schedule: Schedule | None = None,
     *,
-    strata: IntArray | None = None,
+    strata: AnyArray | None = None,
     baseline: float | None = None,
     epsilon: float = 1e-3,
     seed: int = 0,
@@ -242,7 +243,7 @@ def self_paced(
     sample_weights
         s: ``np.ones(n)`` if all samples count alike.
     strata
-        Each sample's class as a number from 0. With them, no class is left out of the easy set.
+        Each sample's class, as a number or a name. With them, no class is left out of the easy set.
     baseline
         The objective of a model that has learnt nothing. The tolerance is `epsilon` times this or, without it,
         times the best objective so far.
@@ -251,13 +252,35 @@ def self_paced(
     weights = np.asarray(sample_weights, np.float64)
     if weights.ndim != 1 or not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
         raise InputError("sample weights must be finite and at least 0, and not all zero")
-    if not schedule.mu > 1 or not 0 < schedule.start <= 1 or schedule.alternations < 1:
-        raise InputError("the schedule needs mu above 1, start above 0 and up to 1, and alternations of at least 1")
+    if not (schedule.mu > 1 and 0 < schedule.start <= 1 and min(schedule.alternations, schedule.max_iterations) >= 1):
+        raise InputError("the schedule needs mu above 1, start above 0 and up to 1, and counts of at least 1")
+    if strata is not None and np.shape(strata) != weights.shape:
+        raise InputError(f"strata has shape {np.shape(strata)}; give one class for each of the {len(weights)} samples")
+    classes = None if strata is None else np.unique(strata, return_inverse=True)[1]
     rounds: list[Round] = []
-    loop = Loop(learner, weights, baseline, epsilon, lambda: strata, seed)
+    loop = _CheckingLoop(learner, weights, baseline, epsilon, lambda: classes, seed)
     stages = [warm_up(schedule.warm_up), anneal(schedule), descend]
     paced = loop.run(stages, schedule.max_iterations, lambda last: rounds.append(replace(last, model=None)))
     return replace(paced, rounds=rounds)
+
+
+class _CheckingLoop(Loop):
+    """For a learner from outside, whose faults would otherwise show as the pace function's."""
+
+    def fit(self, v: FloatArray | float = 1.0) -> Fit:
+        return self._checked(super().fit(v))
+
+    def refreshed(self, fit: Fit) -> Fit:
+        return self._checked(super().refreshed(fit))
+
+    def _checked(self, fit: Fit) -> Fit:
+        n, losses = len(self.sample_weights), np.array(fit.losses, np.float64)
+        if losses.shape != (n,) or not np.isfinite(losses.sum() + fit.penalty) or losses.min() < 0:
+            raise InputError(
+                f"a fit must give a finite penalty and {n} finite losses, each at least 0; "
+                "add a constant to losses that can be negative"
+            )
+        return replace(fit, losses=losses)
 
 
 class _Selector:

@@ -250,10 +250,10 @@ class Problem:
         return float(0.5 * answers.w @ answers.w + self.C / self.n * (weights @ answers.slacks))
 
     def _pass(self, w: FloatArray, rows: IntArray | None = None, tight: bool = False) -> Pass:
+        self._check_time()
         last = self._last
         if rows is None and last and (last.tight or not tight) and np.array_equal(last.w, w):
             return last
-        self._check_time()
         w, chosen = self._checked(w), self._dataset.all_rows if rows is None else np.asarray(rows, np.int64)
         if rows is not None and not (len(chosen) and (np.diff(chosen, prepend=-1, append=self.n) > 0).all()):
             raise ValueError(f"rows must rise, from 0 to {self.n - 1} at most")

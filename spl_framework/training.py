@@ -4,7 +4,9 @@ import copy
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -130,15 +132,17 @@ class Plan:
 
     def checked(self) -> "Plan":
         """Refuse bad values, and make the solver and back end. It is quick, so call it before reading data."""
-        for name, value, fine, mend in (
-            ("C", self.C, self.C is None or 1e-12 <= self.C <= 1e12, "a number above 0, from 1e-12 to 1e12"),
-            ("epsilon", self.epsilon, 1e-12 <= self.epsilon < 1, "a number above 0 and below 1, such as 0.001"),
-            ("the seed", self.seed, self.seed >= 0, "a whole number from 0 up"),
-            ("restarts", self.restarts, self.restarts >= 1, "a whole number from 1 up"),
-            ("the time limit", self.time_limit, self.time_limit is None or self.time_limit > 0, "seconds above 0"),
+        C, limit = 1 if self.C is None else self.C, 1 if self.time_limit is None else self.time_limit
+        for name, value, kind, least, most, mend in (
+            ("C", C, Real, 1e-12, 1e12, "a number above 0, from 1e-12 to 1e12"),
+            ("epsilon", self.epsilon, Real, 1e-12, 1 - 1e-12, "a number above 0 and below 1, such as 0.001"),
+            ("the seed", self.seed, Integral, 0, math.inf, "a whole number from 0 up"),
+            ("restarts", self.restarts, Integral, 1, math.inf, "a whole number from 1 up"),
+            ("the time limit", limit, Real, 1e-300, math.inf, "seconds above 0"),
         ):
-            if not fine:
-                raise InputError(f"{name} cannot be {value:g}; give {mend}")
+            if not (isinstance(value, kind) and least <= value <= most):
+                shown = f"{value:g}" if isinstance(value, float) else repr(value)
+                raise InputError(f"{name} cannot be {shown}; give {mend}")
         if self.resume and not self.checkpoint:
             raise InputError("there is nothing to resume from; add --checkpoint FILE")
         if self.checkpoint:
@@ -148,7 +152,7 @@ class Plan:
         solver, qp = resolve("solver", self.solver), resolve("qp", self.qp)
         check_methods("solver", solver)
         check_methods("qp", qp)
-        return replace(self, solver=solver, qp=qp)
+        return replace(self, solver=solver, qp=qp, seed=int(self.seed), restarts=int(self.restarts))
 
 
 @dataclass(frozen=True)
@@ -208,10 +212,12 @@ class Training:
                     raise
                 if self.best.w is None:
                     raise InputError("the time limit passed before there was a model; allow more time") from None
-            trained = self._finish(time.monotonic() - self.started, hurry=isinstance(stopped, KeyboardInterrupt))
-        if isinstance(stopped, KeyboardInterrupt):
-            raise Interrupted(trained.model) from None
-        return trained
+            if isinstance(stopped, KeyboardInterrupt):
+                raise Interrupted(self._salvage()) from None
+            try:
+                return self._finish()
+            except KeyboardInterrupt:
+                raise Interrupted(self._model(self.best)) from None
 
     @property
     def passes(self) -> float:
@@ -294,10 +300,16 @@ class Training:
             self.settings,
         )
 
-    def _finish(self, seconds: float, hurry: bool) -> Trained:
+    def _salvage(self) -> Model:
+        """The model of an interrupted run. Its summary gives way to a second Ctrl-C, or to workers that were ended."""
+        if isinstance(self.dataset.task, Summarises):
+            with suppress(KeyboardInterrupt, PluginError):
+                return self._finish().model
+        return self._model(self.best)
+
+    def _finish(self) -> Trained:
+        seconds = time.monotonic() - self.started
         model, dataset, by_step = self._model(self.best), self.dataset, self.best.codes
-        if hurry and not isinstance(dataset.task, Summarises):
-            return Trained(model, Run(model.w, dataset.samples, model.history, np.empty(0), lambda *_: []), seconds)
         final: Pass = self.problem.final_pass(model.w)
         losses = final.slacks
         if self.probabilistic:

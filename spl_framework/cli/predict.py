@@ -36,7 +36,7 @@ def predict(
     if formats[name].needs_data and not data:
         raise InputError(f"the format {name} needs data to predict for; add --data PATH")
     if out:
-        check_writable(out, [model_file, *input_paths(data or ())], may_be_folder=True)
+        check_writable(out, [model_file, *input_paths(data or (), [task] if task else ())], may_be_folder=True)
 
     samples = read_samples(model.task, data or (), "predict") if formats[name].needs_data else []
     content = model.render(samples, name, jobs=jobs)

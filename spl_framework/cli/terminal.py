@@ -4,7 +4,6 @@ import functools
 import math
 import os
 import re
-import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,6 +13,7 @@ from typing import Any, TextIO
 
 import typer
 
+from spl_framework.cli.signals import interruptible
 from spl_framework.errors import DataWarning, SplfError
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -26,10 +26,9 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         token = _stdout.set(sys.stdout)
-        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             # Whatever a plugin prints goes to standard error.
-            with redirect_stdout(sys.stderr), warnings.catch_warnings():
+            with interruptible(), redirect_stdout(sys.stderr), warnings.catch_warnings():
                 warnings.simplefilter("default", DataWarning)
                 warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
                 command(**arguments)
@@ -45,7 +44,6 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
             tell("Interrupted.")
             raise typer.Exit(130) from None
         finally:
-            signal.signal(signal.SIGTERM, previous)
             _stdout.reset(token)
 
     return run

@@ -9,6 +9,10 @@ from typer import Option
 from spl_framework.cli import flags
 from spl_framework.cli.terminal import show, show_json, show_metrics, show_table, tell
 
+_MENDS = {
+    "iteration limit": " Raise the solver's max_iterations or, if it was not reached, scale the features or lower C."
+}
+
 
 def train(
     task: flags.Task,
@@ -63,11 +67,18 @@ def train(
             with training_progress() as on_step:
                 trained = Training(dataset, plan, on_step).run()
         except Interrupted as stop:
-            _keep(stop.model, out or (None if checkpoint else _free_name()))
+            resumable = checkpoint and checkpoint.exists()
+            _keep(stop.model, out or (None if resumable else _free_name()))
+            if resumable:
+                tell(f"To carry on from {checkpoint}, run the same command with --resume.")
             raise
         model = trained.model
-        if out:
-            model.save(out)
+        try:
+            if out:
+                model.save(out)
+        except KeyboardInterrupt:
+            _keep(model, out)
+            raise
         predictions = dataset.predict(model.w, model.probabilistic)
         metrics = {"train": metrics_of(fitted, Results(model.w, samples, predictions, model.summary))}
     if held_out:
@@ -78,11 +89,11 @@ def train(
 
         write_report(report, model, trained.run, metrics, shlex.join(["splf", *sys.argv[1:]]))
     if not model.converged:
-        tell(f"Warning: training stopped at its {model.status}, and has not converged.")
+        tell(f"Warning: training stopped at its {model.status}, and has not converged.{_MENDS.get(model.status, '')}")
     if json:
         show_json(facts)
     else:
-        _show_summary(facts, out, report)
+        _show_summary(facts, not model.probabilistic, out, report)
 
 
 def _free_name() -> Path:
@@ -133,11 +144,11 @@ def _is_brief(value: Any) -> bool:
     return isinstance(value, str | int | float)
 
 
-def _show_summary(facts: dict[str, Any], out: Path | None, report: Path | None) -> None:
-    seconds = facts["seconds"]
+def _show_summary(facts: dict[str, Any], uses_qp: bool, out: Path | None, report: Path | None) -> None:
+    seconds, back_end = facts["seconds"], f" with {facts['qp']}" if uses_qp else ""
     rows = [
         ("task", f"{facts['task']}: {facts['n_train']:,} samples, {facts['n_features']:,} weights"),
-        ("solver", f"{facts['solver']} with {facts['qp']}, C = {facts['C']:g}, seed {facts['seed']}"),
+        ("solver", f"{facts['solver']}{back_end}, C = {facts['C']:g}, seed {facts['seed']}"),
         ("objective", f"{facts['objective']:.6g} ({facts['status']})"),
         ("work", f"{facts['iterations']} iterations, {facts['oracle_passes']:g} oracle passes"),
         ("time", f"{seconds['load']:.1f} s loading, {seconds['train']:.1f} s training"),

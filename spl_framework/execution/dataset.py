@@ -134,8 +134,8 @@ class Dataset:
 
 
 def job_count(jobs: int) -> int:
-    if jobs < 0:
-        raise InputError(f"jobs cannot be {jobs}; give the number of cores to use, or 0 for all")
+    if not isinstance(jobs, int | np.integer) or jobs < 0:
+        raise InputError(f"jobs cannot be {jobs!r}; give the number of cores to use, or 0 for all")
     return jobs or os.cpu_count() or 1
 
 

@@ -127,7 +127,10 @@ def become_worker() -> None:
 
 def _settle(parcel: bytes) -> bool:
     become_worker()
-    task, parts = pickle.loads(parcel)
+    try:
+        task, parts = pickle.loads(parcel)
+    except Exception as error:
+        raise PluginError(f"a worker cannot unpickle the task or its samples ({error}); use --jobs 1") from None
     _resident.append(Threads(task, parts, 1))
     return True
 

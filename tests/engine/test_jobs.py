@@ -26,3 +26,20 @@ def test_processes_do_not_change_the_result_and_name_a_failing_sample():
         with pytest.raises(splf.PluginError, match=r"Fussy failed in predict on sample 2 \(bag1\): ZeroDivision"):
             dataset.predict(model.w, False)
     assert np.array_equal(model.w, splf.train(Fussy, samples, "spl").w)
+
+
+def test_a_task_that_a_worker_cannot_unpickle_is_named():
+    class Homebound(Bags):
+        def __reduce__(self):
+            return int, ("elsewhere",)
+
+    with Dataset(Homebound(), bags(n=4), jobs=2) as dataset:
+        dataset.host.starts[0].exception()
+        with pytest.raises(splf.PluginError, match="a worker cannot unpickle"):
+            dataset.predict(np.zeros(dataset.length), False)
+
+
+@pytest.mark.parametrize("given", [{"jobs": None}, {"seed": None}, {"seed": 1.5}, {"restarts": 2.5}, {"C": "10"}])
+def test_a_setting_of_the_wrong_type_is_bad_input(given):
+    with pytest.raises(splf.InputError, match=f"{next(iter(given))} cannot be"):
+        splf.train(FastBags, bags(n=3), **given)

@@ -3,14 +3,17 @@ import json
 import signal
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from command import TOYS, splf_json, start
+from command import splf as command_line
 from toys import Bags, FastBags, bags
 
 import spl_framework as splf
 from spl_framework import checkpoint
+from spl_framework.cli.signals import interruptible
 
 
 class Crash(Exception):
@@ -131,3 +134,82 @@ def test_resume_after_kill_9_gives_the_unbroken_result(tmp_path):
     assert process.returncode == -signal.SIGKILL
     resumed, whole = splf_json(*resumable), splf_json(*command)
     assert json.dumps([resumed["objective"], resumed["metrics"]]) == json.dumps([whole["objective"], whole["metrics"]])
+
+
+def test_a_checkpoint_tells_data_with_tiny_features_apart(tmp_path):
+    first, second = ([replace(sample, x=1e-6 * sample.x) for sample in bags(seed, n=6)] for seed in (0, 1))
+    splf.train(FastBags, first, "cccp", checkpoint=tmp_path / "checkpoint")
+    with pytest.raises(splf.InputError, match="other data"):
+        splf.train(FastBags, second, "cccp", checkpoint=tmp_path / "checkpoint", resume=True)
+
+
+def test_ctrl_c_inside_compiled_code_is_not_blamed_on_the_task():
+    steps = []
+
+    class Wrapping(Bags):
+        def latent_inference(self, w, x, y):
+            if steps:  # As Numba raises it.
+                inner = SystemError("returned a result with an exception set")
+                inner.__cause__ = KeyboardInterrupt()
+                raise SystemError("returned a result with an exception set") from inner
+            return super().latent_inference(w, x, y)
+
+    with pytest.raises(splf.Interrupted):
+        splf.train(Wrapping, bags(n=6), "cccp", on_step=steps.append)
+
+
+@pytest.mark.parametrize(
+    ("fault", "after", "status"),
+    [(KeyboardInterrupt, 0, "converged"), (KeyboardInterrupt, 2, "interrupted"), (Crash, 2, "interrupted")],
+)
+def test_ctrl_c_keeps_the_model_whatever_befalls_its_summary(fault, after, status):
+    class Summarising(FastBags):
+        def summarise(self, run):
+            raise fault
+
+    with pytest.raises(KeyboardInterrupt) as stop:
+        splf.train(Summarising, bags(), "spl", on_step=raising(KeyboardInterrupt, after))
+    assert stop.value.model.status == status
+
+
+def test_predict_does_not_write_over_the_tasks_source(tmp_path):
+    source = tmp_path / "task.py"
+    source.write_bytes(Path(TOYS).read_bytes())
+    splf.train(source, bags(n=3), "cccp").save(tmp_path / "model")
+    arguments = ("predict", tmp_path / "model", "--task", source, "--data", TOYS, "--out", source)
+    assert "also reads or writes" in command_line(*arguments, status=2).stderr
+
+
+def test_the_time_limit_stops_a_solver_whose_w_stands_still(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+
+    class Still:
+        def fit(self, problem, qp, emit):
+            w = np.ones(problem.n_features)
+            for clock[0] in range(10):
+                objective = problem.objective(w)
+            return splf.Solution(w, objective)
+
+    assert splf.train(FastBags, bags(), Still, time_limit=5).status == "time limit"
+
+
+def test_a_signal_that_is_dropped_comes_again():
+    class Dropping:
+        def __del__(self):
+            signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(KeyboardInterrupt), interruptible():
+        Dropping()
+        for _ in range(1000):
+            time.sleep(0.01)
+
+
+def test_a_signal_counts_once_and_even_when_it_is_turned_into_another_error():
+    with pytest.raises(KeyboardInterrupt) as stop, interruptible():
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except KeyboardInterrupt:
+            signal.raise_signal(signal.SIGTERM)
+            raise ImportError from None
+    assert isinstance(stop.value.__cause__, ImportError)

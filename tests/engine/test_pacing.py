@@ -67,3 +67,26 @@ def test_a_pace_that_never_lets_all_in_is_named(tmp_path):
     )
     with pytest.raises(splf.PluginError, match=r"never\.py leaves samples out"):
         splf.self_paced(Fixed(), np.ones(39), splf.Schedule(pace=str(path)))
+
+
+class Giving:
+    def __init__(self, losses):
+        self.losses = losses
+
+    def fit(self, weights, tolerance):
+        return splf.Fit(None, self.losses)
+
+
+@pytest.mark.parametrize("losses", [LOSSES * np.nan, LOSSES - 1, LOSSES[:3], LOSSES[:, None]])
+def test_losses_that_cannot_be_paced_are_refused(losses):
+    with pytest.raises(splf.InputError, match="5 finite losses"):
+        splf.self_paced(Giving(losses), np.ones(5))
+
+
+@pytest.mark.parametrize("names", [("no", "yes"), (-1, 1), (0.0, 1e9)])
+def test_classes_may_have_any_names_and_losses_may_be_a_list(names):
+    def easy_sets(learner, classes):
+        paced = splf.self_paced(learner, np.ones(39), strata=list(np.repeat(classes, [20, 19])))
+        return [step.easy.tolist() for step in paced.rounds]
+
+    assert easy_sets(Giving(list(Fixed.losses)), names) == easy_sets(Fixed(), (0, 1))
