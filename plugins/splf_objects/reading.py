@@ -1,6 +1,7 @@
 """Photos and their labels, from folders, tables and single files."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +19,10 @@ LONGEST_SIDE = 320
 MAX_IMAGES = 20_000
 _JPEG_ALIASES = frozenset({".jfif", ".jpe"})
 _READABLE = IMAGE_SUFFIXES | _JPEG_ALIASES
-_UNREADABLE = frozenset({".heic", ".heif", ".avif", ".jxl", ".jp2", ".dng", ".cr2", ".cr3", ".nef", ".arw"})
+_CAMERA_RAW = frozenset({".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".pef"})
+_UNREADABLE = _CAMERA_RAW | {".heic", ".heif", ".hif", ".avif", ".jxl", ".jp2"}
+# "train" alone may be a class, and a folder of splits has another beside it.
+_SPLIT = re.compile(r"(.*[\W_])?(test(ing)?|val(id(ation)?)?)[\W_]*(set|data|images|\d*)", re.IGNORECASE)
 _IMAGE_COLUMNS = ("image", "image path", "image name", "file", "file name", "file path", "path", "name")
 _CLASS_COLUMNS = ("class", "label", "class name", "category")
 
@@ -41,6 +45,8 @@ def read_photos(reading: Reading, features: str | None, classes: Sequence[str]) 
         raise InputError(f"{len(entries):,} images are over the limit of {MAX_IMAGES:,} a command; give fewer")
     feature_file = None if features is None else FeatureFile(Path(features).expanduser())
     spellings = {label_key(name): name for name in classes}
+    # Two folders or tables may each have an IMG_0001.JPG, and then only paths tell the photos apart.
+    names_clash = len({entry.name for entry in entries}) < len(entries)
     samples = []
     for entry in entries:
         label = entry.label and spellings.setdefault(label_key(entry.label), entry.label)
@@ -49,7 +55,7 @@ def read_photos(reading: Reading, features: str | None, classes: Sequence[str]) 
         cells = None if feature_file is None else feature_file.cells(entry.path, entry.name)
         true_boxes = tuple(checked(box, image) for box in boxes)
         photo = Photo(image.pixels, image.width, image.height, entry.path.absolute(), cells, true_boxes)
-        samples.append(Sample(photo, label, name=entry.name))
+        samples.append(Sample(photo, label, name=entry.path.as_posix() if names_clash else entry.name))
     return samples
 
 
@@ -72,18 +78,26 @@ def _folder(source: Source, needs_labels: bool) -> Iterator[_Entry]:
         warn(f"passed over {len(others)} image(s) in other formats, such as {others[0]}; convert them to JPEG or PNG")
     if not paths:
         raise InputError("the folder holds no JPEG, PNG or WebP image; check the path", source.path)
+    if needs_labels and source.label is None:
+        _check_class_folders(source.path, paths)
     for path in paths:
         relative = path.relative_to(source.path)
         label = source.label or (relative.parts[0] if len(relative.parts) > 1 else None)
         if needs_labels and label is None:
             raise InputError("the image is in no class's folder; move it into one, or give LABEL=FOLDER", path)
-        is_split = relative.parts[0].lower() in ("test", "val", "valid", "validation") and len(relative.parts) > 2
-        if needs_labels and is_split and source.label is None:
-            raise InputError(
-                f"{label!r} looks like a split of the data, not a class; give the folder that holds the classes",
-                source.path,
-            )
         yield _Entry(path, (path if source.label else relative).as_posix(), label)
+
+
+def _check_class_folders(folder: Path, images: Sequence[Path]) -> None:
+    places = [image.relative_to(folder).parts for image in images]
+    if split := next((parts[0] for parts in places if len(parts) > 2 and _SPLIT.fullmatch(parts[0])), None):
+        raise InputError(
+            f"{split!r} looks like a split of the data, not a class; give the folder that holds the classes", folder
+        )
+    filled = {parts[0] for parts in places}
+    for path in sorted(folder.iterdir()):
+        if path.is_dir() and path.name not in filled and not path.name.startswith((".", "__")):
+            warn(f"{path} holds no JPEG, PNG or WebP image, so it is not a class")
 
 
 def _table(source: Source, needs_labels: bool) -> Iterator[_Entry]:
@@ -98,17 +112,17 @@ def _table(source: Source, needs_labels: bool) -> Iterator[_Entry]:
     if classes is None and needs_labels and source.label is None:
         raise InputError("no column is called class; add one, or give LABEL=PATH", table.path, table.first.line)
     corners = box_columns(table) if needs_labels else None
-    entries: dict[Path, _Entry] = {}
+    entries: dict[str, _Entry] = {}
     for row in rows:
         name = row.cells[images].replace("\\", "/")
-        label = source.label or (None if classes is None else row.cells[classes] or None)
+        label = source.label or (None if classes is None else table.label(row, classes) or None)
         if (path := _existing(table.path.parent, name)) is None:
             raise InputError(
                 f"there is no image {name[:200]!r}; paths start at the table's folder", table.path, row.line
             )
         if needs_labels and label is None:
             raise InputError(f"{name!r} has no class; give it one, or remove the row", table.path, row.line)
-        entry = entries.setdefault(path, _Entry(path, name, label))
+        entry = entries.setdefault(os.path.normpath(path), _Entry(path, name, label))
         if needs_labels and label_key(entry.label) != label_key(label):
             raise InputError(
                 f"{name!r} is listed as both {entry.label!r} and {label!r}; keep one class an image",
@@ -123,7 +137,10 @@ def _table(source: Source, needs_labels: bool) -> Iterator[_Entry]:
 
 
 def _existing(folder: Path, name: str) -> Path | None:
-    """macOS stores a file name's accents apart from their letters, and other systems together."""
-    spellings = name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)
+    """Systems differ in how they store a file name's accents, and in whether .JPG and .jpg are the same."""
+    suffix = Path(name).suffix
+    stem = name.removesuffix(suffix)
+    stems = stem, unicodedata.normalize("NFC", stem), unicodedata.normalize("NFD", stem)
+    spellings = (start + end for end in (suffix, suffix.lower(), suffix.upper()) for start in stems)
     # Unlike Path.is_file, this does not raise for a name that is too long.
     return next(filter(os.path.isfile, (folder / spelling for spelling in spellings)), None)

@@ -11,7 +11,11 @@ from splf_objects.labels import label_key
 from splf_objects.photos import Corners
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_CORNER_ALIASES = ("x1", "y1", "x2", "y2")
+_OTHER_BOX_COLUMNS = ("bbox", "box", "x", "left", "x center", "bbox x")
 _MAX_XML_BYTES = 2**24
+# Boxes often pass the edge a little. Those that go further were drawn on a larger or a sideways copy.
+_MAX_OVERHANG = 0.2
 
 
 @dataclass(frozen=True)
@@ -24,16 +28,19 @@ class TrueBox:
 
 
 def box_columns(table: Table) -> list[int] | None:
-    columns = {name: table.column(name) for name in _CORNERS}
+    columns = {name: table.column(name, alias) for name, alias in zip(_CORNERS, _CORNER_ALIASES, strict=True)}
     found = [column for column in columns.values() if column is not None]
     if 0 < len(found) < len(_CORNERS):
         missing = ", ".join(name for name, column in columns.items() if column is None)
         raise InputError(f"a box needs the columns {', '.join(_CORNERS)}; add {missing}", table.path, table.first.line)
+    if not found and (other := table.column(*_OTHER_BOX_COLUMNS)) is not None:
+        warn(f"{table.path}: the column {table.first.cells[other]!r} is not read; give boxes as {','.join(_CORNERS)}")
     return found or None
 
 
 def box_in_row(table: Table, row: TableRow, columns: list[int]) -> TrueBox | None:
-    if not any(row.cells[column] for column in columns):
+    # `label` is empty for NA and the like too, which R writes where there is no box.
+    if not any(table.label(row, column) for column in columns):
         return None
     xmin, ymin, xmax, ymax = (table.number(row, column) for column in columns)
     return TrueBox((xmin, ymin, xmax, ymax), table.path, row.line)
@@ -78,6 +85,13 @@ def checked(box: TrueBox, image: LoadedImage) -> Corners:
         raise InputError(
             f"the box covers nothing of its {image.width} × {image.height} image; "
             "give xmin < xmax and ymin < ymax, in pixels",
+            box.path,
+            box.line,
+        )
+    if max(-xmin / image.width, -ymin / image.height, xmax / image.width - 1, ymax / image.height - 1) > _MAX_OVERHANG:
+        raise InputError(
+            f"the box {xmin:g},{ymin:g},{xmax:g},{ymax:g} reaches far outside its image, which is "
+            f"{image.width} × {image.height} when upright; give it in the pixels of that image",
             box.path,
             box.line,
         )

@@ -59,7 +59,9 @@ def read_image(path: Path, mode: Literal["L", "RGB"], longest_side: int) -> Load
         raise too_large from None
     except UnidentifiedImageError:
         raise InputError(
-            "cannot be read as an image; replace it with a JPEG, PNG or WebP, or remove it", path
+            "cannot be read as an image: it is damaged or, whatever its name, in a format such as HEIC; "
+            "convert it to JPEG, PNG or WebP, or remove it",
+            path,
         ) from None
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error) as error:
         raise InputError(f"cannot be read as an image ({error}); replace or remove it", path) from None

@@ -52,9 +52,48 @@ def test_only_prediction_takes_unlabelled_images(photos):
             read(source)
 
 
-def test_splits_are_not_taken_for_classes(photos):
+@pytest.mark.parametrize("name", ["Test", "testing", "test_set", "seg_test", "val2017", "Validation data"])
+def test_splits_are_not_taken_for_classes(photos, name):
     with pytest.raises(splf.InputError, match="split"):
-        read(photos.rename(photos.with_name("Test")).parent)
+        read(photos.rename(photos.with_name(name)).parent)
+
+
+@pytest.mark.parametrize("name", ["train", "festival", "test tube"])
+def test_a_class_may_have_subfolders(photos, name):
+    assert {sample.y for sample in read(photos.rename(photos.with_name(name)).parent)} == {name}
+
+
+def test_a_class_without_images_is_not_dropped_silently(photos):
+    for name in ("square", ".git", "__MACOSX"):
+        (photos / name).mkdir()
+    with pytest.warns(splf.DataWarning, match="square holds no") as caught:
+        read(photos)
+    assert len(caught) == 1
+
+
+def test_photos_of_one_name_in_two_folders_are_named_by_path(photos):
+    names = [sample.name for sample in read(photos / "disc", photos / "cross", purpose="predict")]
+    assert names == [(photos / folder / file).as_posix() for folder in ("disc", "cross") for file in ("1.png", "2.png")]
+
+
+def test_a_table_finds_an_image_whatever_the_case_of_its_extension(photos):
+    (photos / "disc/2.png").rename(photos / "disc/2.PNG")
+    assert len(read(table(photos, "image,class\ndisc/1.PNG,a\ndisc/2.png,a\n"))) == 2
+
+
+def test_a_class_number_is_the_same_with_decimals(photos):
+    assert [sample.y for sample in read(table(photos, "image,class\ndisc/1.png,1.0\ndisc/2.png,1\n"))] == ["1", "1"]
+
+
+def test_a_box_of_missing_values_is_no_box(photos):
+    assert read(table(photos, BOXES + "disc/1.png,a,NA,NA,NA,NA\n"))[0].x.true_boxes == ()
+
+
+def test_boxes_under_other_headers_are_read_or_mentioned(photos):
+    (sample,) = read(table(photos, "image,class,x1,y1,x2,y2\ndisc/1.png,a,1,2,30,40\n"))
+    assert sample.x.true_boxes == ((1, 2, 30, 40),)
+    with pytest.warns(splf.DataWarning, match="'x' is not read"):
+        read(table(photos, "image,class,x,y,w,h\ndisc/1.png,a,1,2,30,40\n"))
 
 
 @pytest.mark.parametrize(
@@ -81,7 +120,7 @@ def test_labels_take_the_models_spelling(photos, model):
 
 
 def test_an_images_rows_are_joined_and_its_boxes_clipped(photos):
-    samples = read(table(photos, BOXES + "disc/1.png,a,1,2,30,40\ndisc/2.png,a,,,,\ndisc/1.png,a,-5,6,700,80.5\n"))
+    samples = read(table(photos, BOXES + "disc/1.png,a,1,2,30,40\ndisc/2.png,a,,,,\ndisc/1.png,a,-5,6,145,80.5\n"))
     assert [sample.x.true_boxes for sample in samples] == [((1, 2, 30, 40), (0, 6, 128, 80.5)), ()]
 
 
@@ -95,6 +134,10 @@ def test_an_images_rows_are_joined_and_its_boxes_clipped(photos):
         (f"image,class\n{'x' * 5000},a\n", "line 2: there is no image"),
         ("image,class\ndisc/1.png,a\ndisc/2.png,\n", "line 3: .* has no class"),
         ("image,class\ndisc/1.png,a\ndisc/1.png,b\n", "line 3: .* both 'a' and 'b'"),
+        ("image,class\ndisc/1.png,a\ncross/../disc/1.png,b\n", "line 3: .* both 'a' and 'b'"),
+        ("image,class\ndisc/1.png,a\ndisc/2.png,#N/A\n", "line 3: .* has no class"),
+        (BOXES + "disc/1.png,a,10,10,900,800\n", "line 2: .* far outside .* 128 × 96"),
+        (BOXES + "disc/1.png,a,10,10,90,125\n", "line 2: .* far outside .* when upright"),
         ("image,class,xmin,ymin\ndisc/1.png,a,1,1\n", "add xmax, ymax"),
         (BOXES + "disc/1.png,a,1,2,nan,4\n", "line 2: .* not a finite number"),
         (BOXES + "disc/1.png,a,50,2,30,40\n", "line 2: the box covers nothing"),
@@ -113,10 +156,17 @@ def test_an_unreadable_image_is_named(photos):
         read(photos)
 
 
+def test_an_iphones_heic_file_called_jpg_is_explained(photos):
+    (photos / "disc/3.jpg").write_bytes(b"\0\0\0\x18ftypheic")
+    with pytest.raises(splf.InputError, match=r"3\.jpg: .* HEIC"):
+        read(photos)
+
+
 def test_too_many_images_and_none_are_refused(photos, monkeypatch):
     (photos / "empty").mkdir()
     with pytest.raises(splf.InputError, match="holds no JPEG"):
         read(photos / "empty")
+    (photos / "empty").rmdir()
     monkeypatch.setattr(reading, "MAX_IMAGES", 5)
     with pytest.raises(splf.InputError, match="over the limit of 5"):
         read(photos)
