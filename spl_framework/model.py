@@ -1,7 +1,7 @@
 """A trained model: predicting, scoring, saving and loading."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -45,6 +45,7 @@ class Model:
     task: Any
     w: FloatArray
     objective: float
+    _: KW_ONLY
     status: str = "converged"
     probabilistic: bool = False
     oracle_passes: float = 0.0
@@ -116,12 +117,12 @@ def open_model(path: Path, task: Any, reading: Mapping[str, Any]) -> Model:
             restored,
             w,
             float(tree["objective"]),
-            str(tree["status"]),
-            bool(tree["probabilistic"]),
-            float(tree["oracle_passes"]),
-            steps_from(tree["history"]),
-            dict(tree["summary"]),
-            dict(tree["settings"]),
+            status=str(tree["status"]),
+            probabilistic=bool(tree["probabilistic"]),
+            oracle_passes=float(tree["oracle_passes"]),
+            history=steps_from(tree["history"]),
+            summary=dict(tree["summary"]),
+            settings=dict(tree["settings"]),
         )
     except InputError:
         raise

@@ -232,16 +232,16 @@ class Problem:
         self._inferences += 0 if truth_only else self.n
         return self._dataset.sums(self._checked(w), self._dataset.all_rows, weights, truth_only)
 
-    def resume(self, saved: Mapping[str, Any] | None, w: FloatArray | None) -> None:
-        """For the engine: carry on from a solver's state, or failing that from w."""
+    def _resume(self, saved: Mapping[str, Any] | None, w: FloatArray | None) -> None:
+        """Carry on from a solver's state, or failing that from w."""
         self.saved, self._start = saved, w
 
-    def best_pass(self) -> tuple[float, Pass] | None:
-        """For the engine: the lowest F that any whole pass has met."""
+    def _best_pass(self) -> tuple[float, Pass] | None:
+        """The lowest F that any whole pass has met."""
         return self._best
 
-    def final_pass(self, w: FloatArray) -> Pass:
-        """For the engine: the answers at w, once the run is over."""
+    def _final_pass(self, w: FloatArray) -> Pass:
+        """The answers at w, once the run is over."""
         self._deadline = np.inf
         return self._best[1] if self._best and np.array_equal(self._best[1].w, w) else self._pass(w)
 

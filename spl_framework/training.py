@@ -228,7 +228,7 @@ class Training:
 
     def _run_restart(self, deadline: float, saved: Mapping[str, Any]) -> None:
         self.passes_before, self.problem = self.passes, self._problem(deadline)
-        self.problem.resume(saved.get("solver"), saved.get("w"))
+        self.problem._resume(saved.get("solver"), saved.get("w"))
         try:
             with blamed("solver", self.plan.solver, "fit"):
                 solution = self.plan.solver.fit(self.problem, self.plan.qp, self._hear)
@@ -279,7 +279,7 @@ class Training:
         return saved
 
     def _keep_unfinished(self, status: str) -> None:
-        seen = None if self.probabilistic else self.problem.best_pass()
+        seen = None if self.probabilistic else self.problem._best_pass()
         if seen and seen[1].w.any():
             self.record.offer(seen[1].w, seen[0])
         if self.record.objective < self.best.objective:
@@ -292,12 +292,11 @@ class Training:
             self.dataset.task,
             record.w,
             record.objective,
-            record.status,
-            self.probabilistic,
-            self.passes,
-            record.history,
-            {},
-            self.settings,
+            status=record.status,
+            probabilistic=self.probabilistic,
+            oracle_passes=self.passes,
+            history=record.history,
+            settings=self.settings,
         )
 
     def _salvage(self) -> Model:
@@ -310,7 +309,7 @@ class Training:
     def _finish(self) -> Trained:
         seconds = time.monotonic() - self.started
         model, dataset, by_step = self._model(self.best), self.dataset, self.best.codes
-        final: Pass = self.problem.final_pass(model.w)
+        final: Pass = self.problem._final_pass(model.w)
         losses = final.slacks
         if self.probabilistic:
             losses = self.problem.sums(model.w).log_sums - self.problem.sums(model.w, truth_only=True).log_sums

@@ -1,5 +1,6 @@
 """Writing so that a failure, a full disk or a kill leaves the old file whole."""
 
+import gzip
 import os
 import secrets
 from collections.abc import Iterable, Iterator
@@ -33,10 +34,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write_output(path: Path, content: str | bytes | Iterable[tuple[str, bytes]]) -> None:
-    """Write one file, or a folder of them."""
+    """Write one file, gzipped if its name says so, or a folder of them."""
     if isinstance(content, str | bytes):
+        data = content.encode(errors="replace") if isinstance(content, str) else content
         with replacing(path) as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            file.write(gzip.compress(data, mtime=0) if path.suffix.lower() == ".gz" else data)
         return
     for name, part in content:
         target = path / name

@@ -29,7 +29,9 @@ def predict(
 
     model = open_model(model_file, task, parse_pairs(options or ()))
     formats = {known.name: known for known in formats_of(model.task)}
-    by_ending = (name for name, known in formats.items() if out and out.name.lower().endswith(known.suffixes))
+    by_ending = (
+        name for name, known in formats.items() if out and out.name.lower().removesuffix(".gz").endswith(known.suffixes)
+    )
     name = format.lower() if format else next(by_ending, next(iter(formats)))
     if name not in formats:
         raise InputError(f"the task has no format {format!r}; {suggest(name, formats, 'its formats')}")

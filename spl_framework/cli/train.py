@@ -8,6 +8,7 @@ from typer import Option
 
 from spl_framework.cli import flags
 from spl_framework.cli.terminal import show, show_json, show_metrics, show_table, tell
+from spl_framework.errors import InputError
 
 _MENDS = {
     "iteration limit": " Raise the solver's max_iterations or, if it was not reached, scale the features or lower C."
@@ -74,15 +75,16 @@ def train(
             raise
         model = trained.model
         try:
+            predictions = dataset.predict(model.w, model.probabilistic)
+            metrics = {"train": metrics_of(fitted, Results(model.w, samples, predictions, model.summary))}
+            if held_out:
+                metrics["test"] = model.evaluate(held_out, jobs=jobs)
             if out:
                 model.save(out)
-        except KeyboardInterrupt:
-            _keep(model, out)
+        except BaseException as error:
+            # The training is not lost, and bad input still replaces no file.
+            _keep(model, _free_name() if out and out.exists() and isinstance(error, InputError) else out)
             raise
-        predictions = dataset.predict(model.w, model.probabilistic)
-        metrics = {"train": metrics_of(fitted, Results(model.w, samples, predictions, model.summary))}
-    if held_out:
-        metrics["test"] = model.evaluate(held_out, jobs=jobs)
     facts = _facts(model, metrics, {"load": round(loading, 3), "train": round(trained.seconds, 3)})
     if report:
         from spl_framework.report import write_report

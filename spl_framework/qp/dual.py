@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework import Anchors, FloatArray, InputError, Problem, QPSolution, hookimpl, option
+from spl_framework import Anchors, FloatArray, InputError, Problem, QPSolution, hookimpl, option, warn
 from spl_framework.qp import dual_kernels
 from spl_framework.qp.working_sets import ENTRY_OVERHEAD, WorkingSets
 
@@ -23,6 +23,7 @@ _CHEAP_BYTES = 4 * 2**20
 _LIVELY_SWEEPS = 6
 _MOST_MOMENTUM = 0.99
 _RUNS_PER_SWEEP = 256
+_CRAWLS_TO_WARN = 100
 
 
 class Dual:
@@ -49,6 +50,7 @@ class DualSolve:
         self.w: FloatArray = np.zeros(problem.n_features)
         self.costs: FloatArray = np.zeros(problem.n)
         self.rng = np.random.default_rng(0)
+        self.crawls = 0
 
     def solve(self, anchors: Anchors, sample_weights: FloatArray, tolerance: float) -> QPSolution:
         problem, sets = self.problem, self.sets
@@ -62,7 +64,10 @@ class DualSolve:
             if step == 0:  # New anchors and weights move w.
                 self.w = sets.weights()
             # What the cache did not know at the last pass says how well it is worth solving.
-            self._ascend(max(0.5 * tolerance, 0.1 * float(self.costs @ (slacks - known))))
+            reached = self._ascend(max(0.5 * tolerance, 0.1 * float(self.costs @ (slacks - known))))
+            self.crawls += not reached
+            if self.crawls == _CRAWLS_TO_WARN and not reached:
+                warn("the convex step is converging very slowly; centre and scale the features, or lower C")
             known, distances = sets.score(problem.anchor_scores(self.w, anchors), self.w)
             slacks = problem.slacks(self.w, anchors, known=known)
             gap = float(self.w @ self.w + self.costs @ slacks - sets.alphas @ sets.losses)
@@ -113,7 +118,7 @@ class DualSolve:
         limit = min(room, max(n // 8, 2 * n_used, 2 * n_cheap))
         sets.update(anchors.features, keep, self.problem.violations(self.w, anchors, None, above, False, limit))
 
-    def _ascend(self, target: float) -> None:
+    def _ascend(self, target: float) -> bool:
         """Sweep the cached problem, with momentum, until its gap is about `target` or a fiftieth of what it was."""
         sets = self.sets
         w, alphas, costs = self.w, sets.alphas, self.costs[sets.samples]
@@ -134,12 +139,13 @@ class DualSolve:
             )
             target = target if sweep else max(target, 0.02 * gap)
             if gap <= target and count == everyone:
-                return
+                return True
             last_value, value = value, float(alphas @ sets.losses - 0.5 * (w @ w))
             rises = rises + 1 if value >= last_value else 0
             partial_sweeps = 0 if count == everyone else partial_sweeps + 1
             if gap <= target or partial_sweeps >= _LIVELY_SWEEPS or np.count_nonzero(lively) > 0.7 * everyone:
                 np.greater(costs, 0, out=lively)
+        return False
 
 
 @hookimpl

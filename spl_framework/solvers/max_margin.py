@@ -20,7 +20,7 @@ from spl_framework import (
 )
 from spl_framework.blame import blamed
 from spl_framework.catalogue import origin_of
-from spl_framework.pacing import Loop, Stage, descend
+from spl_framework.pacing import Loop, Stage, descend, warm_up
 from spl_framework.solvers.running import run_stages, wanted
 
 _STUCK = 0.98
@@ -70,7 +70,8 @@ class MaxMargin:
 
     def run(self, first: Sequence[Stage], middle: Sequence[Stage], max_iterations: int, emit: Emit) -> Solution:
         """Run the stages, with exploration after the first ones, and end in plain descent."""
-        stages = [*first, *([explore(self.explore)] if self.explore else []), *middle, settle]
+        exploring = [*(first or [warm_up(1)]), explore(self.explore)]
+        stages = [*(exploring if self.explore else first), *middle, settle]
         if self.moves:
             stages += [try_moves, settle]
         return run_stages(self.problem, self, stages, max_iterations, emit)
@@ -141,10 +142,9 @@ def explore(rounds: int) -> Stage:
 
     def stage(loop: Loop) -> bool:
         learner: MaxMargin = loop.learner
-        if loop.progress.iterations:
-            w, solve = loop.current.model, learner.solve
-            assert isinstance(solve, SharesWeights)
-            learner.anchors = learner.problem.impute_each(lambda row: w - solve.share(row), learner.anchors)
+        w, solve = loop.current.model, learner.solve
+        assert isinstance(solve, SharesWeights)
+        learner.anchors = learner.problem.impute_each(lambda row: w - solve.share(row), learner.anchors)
         earlier = loop.progress.fall
         loop.accept(loop.fit(), "explore")
         # Nothing guarantees descent here, so the rounds may also end up swapping between two states.

@@ -1,4 +1,5 @@
 import csv
+import gzip
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,12 @@ class Reader(FastBags):
         return splf.Summary({"first": run.samples[0].name})
 
 FastBags = Reader
+"""
+LATE_REFUSAL = """
+def refuse(self, results):
+    raise splf.InputError("no good")
+
+FastBags.metrics = refuse
 """
 
 
@@ -104,6 +111,21 @@ def test_features_that_are_not_finite_name_their_sample(task, value, latent):
     samples[20].x[latent, 1] = value
     with pytest.raises(spl_framework.InputError, match=r"sample 21 \(bag20\).*NaN"):
         spl_framework.train(task, samples)
+
+
+def test_an_out_that_ends_in_gz_is_gzipped(here):
+    data = ("--task", "task.py", "--data", "names.txt")
+    splf("train", *data, "--out", "model")
+    splf("predict", "model", *data, "--out", "out.csv.gz")
+    assert gzip.decompress(Path("out.csv.gz").read_bytes()).decode() == splf("predict", "model", *data).stdout
+
+
+def test_bad_test_data_found_after_training_loses_neither_model(here):
+    Path("task.py").write_text(Path("task.py").read_text() + LATE_REFUSAL)
+    Path("model").write_text("precious")
+    splf("train", "--task", "task.py", "--out", "model", status=2)
+    (kept,) = Path().glob("interrupted-*.splf")
+    assert Path("model").read_text() == "precious" and spl_framework.load_model(kept, "task.py").converged
 
 
 def test_a_folder_of_outputs_stays_in_its_folder(tmp_path):

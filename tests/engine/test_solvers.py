@@ -184,6 +184,12 @@ def test_a_run_that_hits_an_iteration_limit_is_not_called_converged(solver, qp):
     assert (model.converged, model.status) == (False, "iteration limit")
 
 
+def test_badly_scaled_features_get_a_warning_with_the_mend():
+    samples = [replace(sample, x=1e6 * sample.x) for sample in bags(noise=3, size=1)]
+    with pytest.warns(splf.DataWarning, match="scale the features"):
+        splf.train(FastBags, samples, "cccp:max_iterations=1", qp="dual:max_passes=110")
+
+
 def test_the_working_sets_keep_to_their_memory_budget_and_reach_the_same_optimum():
     from spl_framework.catalogue import resolve
 
