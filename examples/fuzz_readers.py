@@ -28,6 +28,7 @@ import numpy as np
 from PIL import Image
 
 import spl_framework as splf
+from spl_framework import limits
 from spl_framework.files import read_table
 from splf_coref.demo import demo_lines
 from splf_coref.formats.corpus import read_records, write_corpus
@@ -89,7 +90,13 @@ def coref_cases():
         yield Case("a", text if name == "jsonlines" else text.split("\n\n")[0] + "\n\n#end document\n")
     words = "d 0 0 She PRP (TOP(S(NP*) - - - A (PERSON) (1)\nd 0 1 saw VBD (VP* - - - A * (2\n"
     yield Case("a", f"#begin document (d); part 000\n{words}d 0 2 her PRP (NP*)))) - - - A * (1)|2)\n\n#end document\n")
-    rows = [("1-2", "_", "_"), (1, 0, "(e1-x-1)"), (2, 1, "(e2[1/2]-x-1)"), ("2.1", "_", "(e1)"), (3, 2, "(e2[2/2])")]
+    rows = [
+        ("0.1", "_", "(e3)"),
+        (1, 0, "(e1-x-1)"),
+        (2, 1, "(e2[1/2]-x-1)"),
+        ("2.1", "_", "(e1)"),
+        (3, 2, "(e2[2/2])"),
+    ]
     lines = (f"{n}\tit\tit\tPRON\tPRP\tNumber=Sing\t{head}\tobj\t_\tEntity={entity}\n" for n, head, entity in rows)
     yield Case("a", "# newdoc id = d\n# global.Entity = eid-etype-head\n" + "".join(lines) + "\n")
     document = {"doc_key": "d", "sentences": [["a", "b"]], "speakers": [["x", "y"]], "clusters": [[[0, 0], [1, 1]]]}
@@ -193,11 +200,12 @@ class ModelTarget:
     allowed = splf.SplfError
 
     def __init__(self):
+        limits.MAX_LISTED_PAIRS = 100  # Or each refusal would take seconds.
         self.models = []
         for name, options in MODELS:
             task = splf.make_task(name, **options)
             samples = task.demo(np.random.default_rng(0))
-            samples = samples[:: len(samples) // 11 + 1]
+            samples = [samples[row] for row in RNG.permutation(len(samples))[:12]]
             model = splf.train(task, samples, solver="cccp")
             model.save("a.splf")
             model.render(samples[:1])

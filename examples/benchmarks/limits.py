@@ -29,6 +29,7 @@ from spl_framework import ClassTask, Sample, hookimpl
 class Wide(ClassTask):
     n_features = 2**26 + 1
     def joint_feature(self, x, y, h): raise NotImplementedError
+    def batch(self, samples): raise NotImplementedError
     def n_latents(self, x, y): return 1
     def demo(self, rng): return [Sample(0, "a"), Sample(1, "b")]
 
@@ -93,7 +94,7 @@ def wide_task():
 # What is given, the limit that the message must name, and how to make the command.
 CASES = [
     ("Gzip of 5 GiB, in empty lines", "25,000,000", lambda: bomb("digits", b"\n", 5120)),
-    ("Gzip of 16 million empty lines, within the limits", "is empty", lambda: bomb("digits", b"\n", 16)),
+    ("Gzip of 16 million empty lines", "2,000,000", lambda: bomb("digits", b"\n", 16)),
     ("Gzip of 5 GiB, in short FASTA records", "25,000,000", lambda: bomb("motif", b">a\nACGT\n", 5120)),
     ("Gzip of 5 GiB, in lines of 1,000 bases", "4,294,967,296", lambda: bomb("motif", b"ACGT" * 250 + b"\n", 5120)),
     (

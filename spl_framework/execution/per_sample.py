@@ -1,14 +1,16 @@
 """A batch made of a task's one-sample methods."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from spl_framework import limits
 from spl_framework.arrays import AnyArray, FloatArray, IntArray
 from spl_framework.batches import Choices, Posterior, Scan, Sums
 from spl_framework.blame import failure, sample_name
-from spl_framework.errors import PluginError
+from spl_framework.errors import InputError, PluginError
 from spl_framework.rows import Rows, join, stack_vectors
 from spl_framework.samples import Sample
 
@@ -77,7 +79,16 @@ class PerSampleBatch:
     def _candidates(self, row: int, truth_only: bool) -> list[list[tuple[Any, Any]]]:
         def listed(sample: Sample, _: Any) -> list[list[tuple[Any, Any]]]:
             outputs = [sample.y] if truth_only else self.task.outputs(sample.x)
-            return [pairs for y in outputs if (pairs := [(y, h) for h in self.task.latents(sample.x, y)])]
+            groups, room = [], limits.MAX_LISTED_PAIRS
+            for y in outputs:
+                if pairs := [(y, h) for h in itertools.islice(self.task.latents(sample.x, y), room + 1)]:
+                    groups.append(pairs)
+                if (room := room - len(pairs)) < 0:
+                    raise InputError(
+                        f"{sample_name(self.samples, row, self.first)} has over the limit of "
+                        f"{limits.MAX_LISTED_PAIRS:,} pairs (y, h) for EM to sum over; train with another solver"
+                    )
+            return groups
 
         return self._each("outputs or latents", listed, np.array([row]), [None])[0]
 

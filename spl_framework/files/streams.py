@@ -54,11 +54,19 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
 def read_lines(path: Path) -> Iterator[str]:
     """Yield a UTF-8 file's lines without their endings."""
     _check_size(path)
+    empty = 0
     with _opened(path, "rt", encoding="utf-8-sig") as file:
         for number, line in enumerate(iter(lambda: file.readline(limits.MAX_LINE_CHARACTERS + 1), ""), 1):
             if len(line) > limits.MAX_LINE_CHARACTERS:
                 raise InputError(
                     f"the line is over the limit of {limits.MAX_LINE_CHARACTERS:,} characters; wrap or split it",
+                    path,
+                    number,
+                )
+            empty = empty + 1 if line.isspace() else 0
+            if empty > limits.MAX_EMPTY_LINES:
+                raise InputError(
+                    f"this is over the limit of {limits.MAX_EMPTY_LINES:,} empty lines in a row; remove them",
                     path,
                     number,
                 )

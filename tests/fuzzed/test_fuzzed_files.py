@@ -66,6 +66,13 @@ def test_a_gzip_bomb_is_refused_before_its_first_line_is_parsed(tmp_path, monkey
         next(read_lines(tmp_path / "a.gz"))
 
 
+def test_only_empty_lines_in_a_row_count_against_their_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_EMPTY_LINES", 2)
+    (tmp_path / "a").write_text("\n\na\n\n \n\n")
+    with pytest.raises(splf.InputError, match="line 6: this is over the limit of 2 empty lines"):
+        list(read_lines(tmp_path / "a"))
+
+
 def test_too_many_cells_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_COLUMNS", 3)
     (tmp_path / "a.csv").write_text("a,b,c\n1,2,3,4\n")
