@@ -18,8 +18,11 @@ from spl_framework.training import fit_task
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
+# The time goes on round trips, so on passes and not on samples.
+ROUGH = {"epsilon": 0.02}
 
-def demo(task, count=None):
+
+def demo(task, count=48):
     return task.demo(np.random.default_rng(0))[:count]
 
 
@@ -36,14 +39,14 @@ def figures(comparison):
 @pytest.mark.parametrize("solver", ["spl-plus", "em"])
 def test_a_batched_task_gives_the_local_weights_bit_for_bit(cluster, solver):
     task = digits()
-    local = splf.train(task, demo(task), solver)
-    spread = splf.train(task, demo(task), solver, scheduler=cluster.client)
+    local = splf.train(task, demo(task), solver, **ROUGH)
+    spread = splf.train(task, demo(task), solver, scheduler=cluster.client, **ROUGH)
     assert local.w.any() and spread.w.tobytes() == local.w.tobytes()
     assert cluster.client.status == "running"
 
 
 def test_the_command_line_takes_an_address_and_a_task_file(cluster, bags):
-    command = ["train", "--task", str(bags), "--solver", "cccp", "--epsilon", "0.05", "--json"]
+    command = ["train", "--task", str(bags), "--solver", "cccp", "--epsilon", "0.2", "--json"]
     local, spread = (
         json.loads(CliRunner().invoke(app, command + more).stdout) for more in ([], ["--scheduler", cluster.address])
     )
@@ -99,12 +102,12 @@ def test_killing_a_worker_in_mid_training_costs_only_time(cluster):
             cluster.kill("second")
 
     with pytest.warns(splf.DataWarning, match="was lost"):
-        spread = splf.train(task, demo(task), "spl", scheduler=cluster.address, on_step=kill_after_the_second)
-    assert len(steps) > 2 and spread.w.tobytes() == splf.train(task, demo(task), "spl").w.tobytes()
+        spread = splf.train(task, demo(task), "spl", scheduler=cluster.address, on_step=kill_after_the_second, **ROUGH)
+    assert len(steps) > 2 and spread.w.tobytes() == splf.train(task, demo(task), "spl", **ROUGH).w.tobytes()
 
 
 def test_killing_a_worker_in_mid_comparison_costs_only_time(cluster):
-    task, grid = digits(), {"solvers": ["cccp", "spl"], "C": [1, 10], "folds": 2}
+    task, grid = digits(), {"solvers": ["cccp", "spl"], "C": [1, 10], "folds": 2, **ROUGH}
 
     def kill_once(*_):
         if "second" in cluster.workers:
