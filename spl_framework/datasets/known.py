@@ -57,7 +57,9 @@ class PublicData:
         by_case = {name.lower(): split for name, split in meanings.items()}
         chosen = by_case.get((asked or next(iter(self.pairs))).lower())
         if chosen is None:
-            raise InputError(f"{self.name} has no split {asked!r}; {suggest(str(asked), self.splits, 'its splits')}")
+            raise InputError(
+                f"{self.name} has no split {asked!r}; {suggest(str(asked), filter(None, meanings), 'its splits')}"
+            )
         if chosen not in self.splits:
             raise InputError(f"{self.name}:{asked} was published with no test file; hold out part of its training data")
         return chosen

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -66,7 +66,7 @@ def compare(
     on_run
         Called with each `Outcome`, the number of runs ended and their total, perhaps from another thread.
     """
-    values = [] if C is None else [float(C)] if isinstance(C, Real) else list(C)  # type: ignore[arg-type]
+    values = [] if C is None else _listed(C)
     grid = Grid(solvers, values, seeds, folds, pick_C, Plan(qp=qp, epsilon=epsilon, seed=seed, time_limit=time_limit))
     grid.plans()
     job_count(jobs)
@@ -77,6 +77,10 @@ def compare(
     if out is not None:
         comparison.save(out)
     return comparison
+
+
+def _listed(values: Any) -> list[Any]:
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
 def open_store(out: Path) -> Store:
@@ -96,10 +100,10 @@ class Grid:
 
     def plans(self) -> dict[str, Plan]:
         """Refuse bad values, and give each solver's plan under its label. It is quick, so call it before reading."""
-        solvers = [self.solvers] if isinstance(self.solvers, str) else list(self.solvers)
+        solvers = _listed(self.solvers)
         for name, count in (("solvers", len(solvers)), ("seeds", self.seeds), ("folds", self.folds)):
-            if count < 1:
-                raise InputError(f"the number of {name} cannot be {count}; give 1 or more")
+            if not isinstance(count, Integral) or count < 1:
+                raise InputError(f"the number of {name} cannot be {count!r}; give a whole number from 1 up")
         if (runs := len(solvers) * max(len(self.C), 1) * self.seeds * self.folds) > MAX_RUNS:
             raise InputError(f"{runs:,} runs are over the limit of {MAX_RUNS:,}; give fewer seeds, folds or values")
         for C in self.C:
@@ -116,7 +120,7 @@ class Grid:
     def jobs(self, splits: Iterable[Split]) -> list[Job]:
         plans = self.plans()
         return [
-            Job(split, label, replace(plan, C=C, seed=plan.seed + offset))
+            Job(split, label, replace(plan, C=C, seed=int(plan.seed) + offset))
             for split in splits
             for C in sorted(set(map(float, self.C)))
             for offset in range(self.seeds)
@@ -138,8 +142,8 @@ class Grid:
             "qp": origin_of("qp", plan.qp).name,
             "epsilon": plan.epsilon,
             "seed": plan.seed,
-            "seeds": self.seeds,
-            "folds": self.folds,
+            "seeds": int(self.seeds),
+            "folds": int(self.folds),
             "n_samples": len(whole.train),
         }
         return Comparison(outcomes[: len(final)], outcomes[len(final) :], settings, reused)

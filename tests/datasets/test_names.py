@@ -34,6 +34,7 @@ def test_an_existing_path_wins_and_a_path_object_is_never_a_name(toy, tmp_path, 
     [
         ("litbnak", "did you mean the public data set litbank"),
         ("litbank:valid", "no split 'valid'; .*dev, test, train"),
+        ("mammals:9", "its splits: 1, 2, 3, 4, 5, test_1"),
         ("uniprobe-paper:074_1", "no test file"),
     ],
 )

@@ -242,3 +242,16 @@ def test_bad_usage_is_refused_before_any_run(toy_file, monkeypatch, arguments, m
     monkeypatch.delattr(crew, "Crew")
     result = CliRunner().invoke(app, ["compare", "--task", str(toy_file), *arguments])
     assert result.exit_code == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize("wrong", [{"seeds": [0, 1]}, {"folds": 2.5}, {"seeds": "2"}, {"C": "10"}])
+def test_a_value_of_the_wrong_type_is_refused_as_it_was_given(toy, wrong):
+    with pytest.raises(splf.InputError) as caught:
+        splf.compare(toy, toy.demo(np.random.default_rng(0)), ["cccp"], **wrong)
+    assert f"cannot be {next(iter(wrong.values()))!r}" in str(caught.value)
+
+
+def test_numpy_counts_are_saved_as_numbers(toy, tmp_path):
+    splf.compare(toy, toy.demo(np.random.default_rng(0)), "cccp", seeds=np.int64(1), seed=np.int64(3), out=tmp_path)
+    saved = json.loads((tmp_path / "comparison.json").read_text())
+    assert (saved["seeds"], saved["seed"], saved["runs"][0]["seed"]) == (1, 3, 3)
