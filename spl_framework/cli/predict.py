@@ -1,17 +1,19 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from spl_framework.cli import flags
 from spl_framework.cli.terminal import plain, show_json, stdout, tell
-from spl_framework.errors import InputError
+from spl_framework.errors import InputError, warn
 
 
 def predict(
     model_file: flags.ModelFile,
     data: flags.Data = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write here, and not on standard output.")] = None,
+    destination: Annotated[
+        str | None, Option("--out", metavar="FILE", help="Write here, and not on standard output.")
+    ] = None,
     format: Annotated[
         str | None, Option(metavar="F", help="A format from `splf plugins TASK`. Default: by the ending of --out.")
     ] = None,
@@ -29,14 +31,14 @@ def predict(
 
     model = open_model(model_file, task, parse_pairs(options or ()))
     formats = {known.name: known for known in formats_of(model.task)}
-    by_ending = (
-        name for name, known in formats.items() if out and out.name.lower().removesuffix(".gz").endswith(known.suffixes)
-    )
-    name = format.lower() if format else next(by_ending, next(iter(formats)))
+    out = Path(destination) if destination else None
+    name = format.lower() if format else _format_for(destination or "", formats)
     if name not in formats:
         raise InputError(f"the task has no format {format!r}; {suggest(name, formats, 'its formats')}")
     if formats[name].needs_data and not data:
         raise InputError(f"the format {name} needs data to predict for; add --data PATH")
+    if data and not formats[name].needs_data:
+        warn(f"the format {name} shows the model alone, so --data is not used; --format chooses another")
     if out:
         check_writable(out, [model_file, *input_paths(data or (), [task] if task else ())], may_be_folder=True)
 
@@ -56,3 +58,16 @@ def predict(
         stdout().buffer.write(content.encode(errors="replace"))
     if json:
         show_json(facts)
+
+
+def _format_for(out: str, formats: dict[str, Any]) -> str:
+    """The format that this name's ending asks for, or else the task's first, which is text."""
+    from spl_framework.files import IMAGE_SUFFIXES
+
+    ending = out.lower().removesuffix(".gz")
+    for name, known in formats.items():
+        if ending.endswith(known.suffixes):
+            return name
+    if out and (ending.endswith(("/", *IMAGE_SUFFIXES)) or Path(out).is_dir()):
+        raise InputError(f"it is not clear what to write here; add --format, one of {', '.join(formats)}", out)
+    return next(iter(formats))

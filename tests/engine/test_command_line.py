@@ -113,6 +113,14 @@ def test_features_that_are_not_finite_name_their_sample(task, value, latent):
         spl_framework.train(task, samples)
 
 
+@pytest.mark.parametrize("out", ["drawn/", "one.jpg"])
+def test_a_table_is_not_written_under_the_name_of_a_folder_or_picture(here, out):
+    data = ("--task", "task.py", "--data", "names.txt")
+    splf("train", *data, "--out", "model")
+    assert "add --format" in splf("predict", "model", *data, "--out", out, status=2).stderr
+    assert not Path(out).exists()
+
+
 def test_an_out_that_ends_in_gz_is_gzipped(here):
     data = ("--task", "task.py", "--data", "names.txt")
     splf("train", *data, "--out", "model")
