@@ -120,6 +120,11 @@ CASES = [
     ("Mentions nested 20,000 deep", "100 deep", lambda: conll(["(1"] * 20_000 + ["1)"] * 20_000)),
     ("Feature index 16,777,217", "16,777,216", lambda: train("coref", "a.pairs", "+1 16777217:1 # 1 1 2\n")),
     ("A task with 67,108,865 weights", "67,108,864", wide_task),
+    (
+        "EM over a document's forests",
+        "100,000",
+        lambda: ["train", "--task", "coref", "-o", "model=forest", "--solver", "em"],
+    ),
     ("A model of 2.1 GiB", "2,147,483,648", lambda: ["predict", zip_bomb("a.splf", {"model.json": 1, "w.npy": 2150})]),
     ("A model with 300 MiB of JSON", "268,435,456", lambda: ["predict", zip_bomb("a.splf", {"model.json": 300})]),
 ]
@@ -160,7 +165,7 @@ def main():
                     failures.append(f"{name}: exit status {status}, {message}")
                 yield name, *figures
 
-    print_table(["Input", "Time to refusal", "CPU", "Memory"], rows())
+    print_table(["Input", "Wall time", "Time to refusal, CPU", "Memory"], rows())
     sys.exit("\n".join(failures) or None)
 
 
