@@ -15,7 +15,7 @@ from spl_framework.arrays import FloatArray, IntArray
 from spl_framework.samples import Sample
 from spl_framework.testing.laws import Case
 from spl_framework.testing.tasks.bench import SHIFTS, TaskBench
-from spl_framework.testing.tasks.candidates import ends
+from spl_framework.testing.tasks.candidates import Candidate, ends
 from spl_framework.testing.values import brief, brief_weights
 
 _SHRINK_TRIES = 150
@@ -24,6 +24,9 @@ _SCALES = (1.0, 0.3, 3.0, 0.03, 30.0, 0.0)
 # Added to every weight, so that all scores can have one sign.
 _OFFSETS = (0.0, 0.0, 0.0, -2.0, 2.0)
 _PULL = 100.0
+_WEIGHTS_PER_CASE = 4
+# An entry of Φ is small if the largest is this many times its size. Past the second ratio it is lost in rounding.
+_SMALL, _LOST = 30.0, 1e4
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,9 @@ class TaskCase(Case):
     def w(self) -> FloatArray:
         return self.make_w(0)
 
-    def turns(self, count: int) -> Iterator[FloatArray]:
+    def turns(self) -> Iterator[FloatArray]:
         """Several weights for the one sample, which costs more to make than they do. Each becomes `w` in turn."""
-        for turn in range(count):
+        for turn in range(_WEIGHTS_PER_CASE):
             vars(self)["w"] = self.make_w(turn)
             yield self.w
 
@@ -105,9 +108,7 @@ def _cases(draw: strategies.DrawFn, bench: TaskBench, most: int, truth_only: boo
     samples = [draw(bench.samples) for _ in range(count)]
     # One draw decides the whole recipe, so that Hypothesis's liking for small values cannot skew it.
     shift = draw(strategies.integers(0, 2**32))
-    return TaskCase(
-        samples, rows, shift, lambda turn: _weights(bench, samples[rows[-1]], shift + 1009 * turn, truth_only)
-    )
+    return TaskCase(samples, rows, shift, lambda turn: _weights(bench, samples[rows[-1]], shift, turn, truth_only))
 
 
 def sample_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
@@ -122,11 +123,14 @@ def batch_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
     return _cases(bench, 4, False)
 
 
-def _weights(bench: TaskBench, sample: Sample, recipe: int, truth_only: bool) -> FloatArray:
+def _weights(bench: TaskBench, sample: Sample, shift: int, turn: int, truth_only: bool) -> FloatArray:
+    recipe = shift + 1009 * turn
     rng = np.random.default_rng([bench.seed, recipe])
     known = (bench.truths(sample) if truth_only else bench.everything(sample)).candidates
     few = ends(known, 8)
     size, loss = max(each.phi.norm for each in few) or 1.0, max(each.loss for each in few) or 1.0
+    if turn == _WEIGHTS_PER_CASE - 1 and (gains := _gains(known)) is not None:
+        return bench.noise(recipe) * gains * (3 * loss / size)
     w = bench.noise(recipe) + rng.choice(_OFFSETS)
     truth = bench.truths(sample).candidates[0]
     aims = (None, None, known[0], known[-1], known[int(rng.integers(len(known)))], truth)
@@ -143,3 +147,16 @@ def _weights(bench: TaskBench, sample: Sample, recipe: int, truth_only: bool) ->
             factor = rival.loss * rng.uniform(0.4, 1.6) / lead
     w *= factor
     return w
+
+
+def _gains(known: Sequence[Candidate]) -> FloatArray | None:
+    """Factors for w that let Φ's small entries, such as counts beside raw measurements, decide; None if it has none."""
+    sizes = np.zeros(known[0].task.n_features)
+    for each in (*ends(known, 8), *known[:: len(known) // 16 + 1]):
+        sizes[each.phi.indices] = np.maximum(sizes[each.phi.indices], np.abs(each.phi.values))
+    largest = sizes.max()
+    if not len(small := np.flatnonzero((sizes > 0) & (sizes < largest / _SMALL))):
+        return None
+    gains = np.ones(len(sizes))
+    gains[small] = largest / np.maximum(sizes[small], largest / _LOST)
+    return gains

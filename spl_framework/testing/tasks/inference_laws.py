@@ -19,12 +19,11 @@ from spl_framework.testing.values import number, same
 WITH_LOSS = ("loss_augmented_inference", "rival_inference")
 # Weights for other answers, as (multiple of w, multiple of noise). Those near w find what a greedy search just missed.
 _NEIGHBOURS = ((1.0, 0.2), (1.0, 0.6), (0.3, 0.3), (-1.0, 0.0), (0.0, 3.0))
-_WEIGHTS_PER_CASE = 4
 _RESTS_ON = ("truth", "no-memory", "batch-scores")
 
 
 def optimal(method: str, bench: TaskBench, case: TaskCase) -> str:
-    outcomes = [_optimal_at_w(method, bench, case) for _ in case.turns(_WEIGHTS_PER_CASE)]
+    outcomes = [_optimal_at_w(method, bench, case) for _ in case.turns()]
     return "by brute force" if all(outcomes) else "against other answers"
 
 
@@ -105,7 +104,7 @@ def _clues(
 
 
 def slack_bound(bench: TaskBench, case: TaskCase) -> None:
-    for w in case.turns(_WEIGHTS_PER_CASE):
+    for w in case.turns():
         _slack_bound_at(w, bench, case)
 
 
@@ -156,7 +155,8 @@ LAWS = (
         "prediction",
         "predict",
         "predict gives the (y, h) with the highest w·Φ.",
-        "A range that ends one short; a greedy choice; a bias that joint_feature has and the search lacks.",
+        "A range that ends one short; a greedy choice; a bias that joint_feature has and the search lacks; a block of "
+        "w that the search reads transposed; back-pointers followed in the wrong order.",
     ),
     _optimality(
         "loss-augmented",
