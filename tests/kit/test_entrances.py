@@ -9,7 +9,7 @@ from hypothesis import strategies
 from typer.testing import CliRunner
 
 from kit import wrong_tasks
-from spl_framework import InputError, PluginError, Preset, Sample, load_model, make_task, train
+from spl_framework import InputError, PluginError, Preset, Sample, load_model, make_task, read_samples, train
 from spl_framework.cli import app
 from spl_framework.testing import check, law_cases
 from spl_framework.testing.values import first_change, same, snapshot
@@ -68,6 +68,19 @@ def test_data_takes_the_place_of_the_strategy():
     result = splf("check", scaffold_file("task"), "--data", "series.csv", "--law", "prediction", "--examples", "5")
     assert result.exit_code == 0
     assert "3 of the 3 samples in the data" in result.stdout
+
+
+@pytest.mark.parametrize("header", ["", "Unnamed: 0", "ID"])
+def test_the_scaffold_does_not_read_row_numbers_as_values(header):
+    Path("series.csv").write_text(f"{header},label,t1,t2,t3\n0,peak,1,3,1\n1,dip,2,-3,2\n")
+    samples = read_samples(scaffold_file("task"), "series.csv")
+    assert [sample.x.tolist() for sample in samples] == [[1, 3, 1], [2, -3, 2]]
+
+
+def test_the_scaffold_refuses_a_row_of_totals():
+    Path("series.csv").write_text("label,t1,t2,t3\npeak,1,3,1\ndip,2,-3,2\nTotal,3,0,3\n")
+    with pytest.raises(InputError, match="the last row is a total"):
+        read_samples(scaffold_file("task"), "series.csv")
 
 
 def test_the_scaffold_trains_saves_and_loads():
