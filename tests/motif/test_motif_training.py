@@ -108,7 +108,7 @@ def test_tsv_and_bed_give_the_site_on_either_strand(model):
     assert [(row["name"], row["class"], row["start"], row["strand"]) for row in rows] == [
         ("'=forward one", "bound", "6", "+"),
         ("2", "bound", "4", "-"),
-        ("masked", "control", "1", "+"),
+        ("masked", "control", "", ""),
         ("short", "control", "", ""),
     ]
     assert float(rows[0]["score"]) == pytest.approx(model.predict(samples)[0].score)
@@ -117,7 +117,7 @@ def test_tsv_and_bed_give_the_site_on_either_strand(model):
         ("=forward_one", "5", str(5 + len(site)), site, "+"),
         ("2", "3", str(3 + len(site)), site.lower(), "-"),
     ]
-    assert len(bed) == 3
+    assert len(bed) == 2
 
 
 def test_biopython_reads_the_meme_file_back(model):
