@@ -8,6 +8,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -141,8 +142,15 @@ def jobs(data: Path) -> None:
         model = spl_framework.train(task, bags, "cccp", jobs=count)
         return time.perf_counter() - started, model.w.tobytes()
 
+    protein = "--task", "motif", "--preset", "paper", "--data", data / "motif/paper/train052_1.data.gz"
+
+    def separate(count: int) -> tuple[float, object]:
+        started = time.perf_counter()
+        with ThreadPoolExecutor(count) as pool:
+            runs = list(pool.map(lambda _: splf("train", *protein, "--solver", "spl", "--restarts", 3), range(2)))
+        return time.perf_counter() - started, [run.json["objective"] for run in runs]
+
     def compare(count: int) -> tuple[float, object]:
-        protein = "--task", "motif", "--preset", "paper", "--data", data / "motif/paper/train052_1.data.gz"
         run = splf("compare", *protein, "--solver", "cccp", "--solver", "spl", "--seeds", 6, "--jobs", count)
         return run.wall, [(one["solver"], one["seed"], one["objective"], one["metrics"]) for one in run.json["runs"]]
 
@@ -150,6 +158,7 @@ def jobs(data: Path) -> None:
         "Compiled: `objects` on Mammals with every window; two iterations of `cccp`": compiled,
         "Plain Python: `first_bags.py` on 3,600 bags; training, with the workers' start": plain,
         "`splf compare`: 12 runs on protein 052; the whole command": compare,
+        "The machine's own limit: two separate `splf train` commands, in turn and at once": separate,
     }
     print_table(JOBS, (speed_up(name, run) for name, run in work.items()))
 

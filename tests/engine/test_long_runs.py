@@ -126,7 +126,7 @@ def test_a_signal_keeps_the_best_model_and_exits_130(stop, tmp_path):
 
 
 def test_resume_after_kill_9_gives_the_unbroken_result(tmp_path):
-    command = ("train", "--task", TOYS, "--restarts", 20)
+    command = ("train", "--task", TOYS, "--restarts", 60)
     resumable = (*command, "--checkpoint", tmp_path / "checkpoint", "--resume")
     with start(*resumable) as process:
         wait_for(tmp_path / "checkpoint", process)
