@@ -19,7 +19,7 @@ from spl_framework.errors import InputError
 
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError)
 _MOST_COMPRESSION = 1032  # Deflate's highest ratio.
-_LITTER = ("__macosx", "thumbs.db", "desktop.ini")
+_LITTER = ("__macosx", "@eadir", "$recycle.bin", "thumbs.db", "desktop.ini")
 
 
 def plain_suffix(path: Path) -> str:
@@ -28,7 +28,7 @@ def plain_suffix(path: Path) -> str:
 
 
 def list_files(folder: Path, suffixes: Collection[str] | None = None) -> list[Path]:
-    """The files in and below a folder, sorted, without hidden ones and those that archivers leave behind.
+    """The files in and below a folder, sorted, without hidden ones and those that archivers and file servers leave.
 
     Links are followed. A broken one is listed, so that reading it fails rather than a sample going missing.
     """

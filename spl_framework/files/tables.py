@@ -159,7 +159,7 @@ def _cell(value: Any) -> Any:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", name.casefold()) or name.strip()  # "#" is not "%", nor a blank.
 
 
 def _named_row(rows: Sequence[TableRow], names: Collection[str]) -> int | None:

@@ -145,6 +145,11 @@ def test_columns_are_found_by_their_plain_names(table):
         found.column("x")
 
 
+def test_a_name_of_signs_alone_matches_only_itself(table):
+    found = table(",%,#,x\n1,2,3,4\n")
+    assert [found.column(name) for name in ("", "%", "#", "?")] == [0, 1, 2, None]
+
+
 @pytest.mark.parametrize(
     ("text", "values"),
     [("1.234;−2;+3e-1;.5", [1.234, -2, 0.3, 0.5]), ("1,234;0,5;7;1,5E2", [1.234, 0.5, 7, 150])],
