@@ -67,11 +67,23 @@ def add_many(store: Any, rows: IntArray, factors: FloatArray, w: FloatArray) -> 
 
 
 @kernel
-def copy_stretches(source: Any, starts: IntArray, lengths: IntArray, target: Any, places: IntArray) -> None:
-    for row in range(len(starts)):
-        start, place = np.uint64(starts[row]), np.uint64(places[row])
-        for j in range(np.uint64(lengths[row])):
-            target[place + j] = source[start + j]
+def copy_rows(source: Any, starts: IntArray, first: int, order: IntArray, target: Any, bounds: IntArray) -> None:
+    """Fill each row of the target that `order` takes from this source, whose rows are numbered from `first`."""
+    for row in range(len(order)):
+        if first <= order[row] < first + len(starts) - 1:
+            start, place = np.uint64(starts[order[row] - first]), np.uint64(bounds[row])
+            for j in range(np.uint64(bounds[row + 1] - bounds[row])):
+                target[place + j] = source[start + j]
+
+
+@kernel
+def mark_filled(values: FloatArray, out: BoolArray) -> None:
+    for row in range(len(out)):
+        out[row] = False
+        for j in range(values.shape[1]):
+            if values[row, j] != 0:
+                out[row] = True
+                break
 
 
 @kernel

@@ -84,7 +84,11 @@ class Rows:
         offsets = np.require(matrix.offsets, np.int64, ("C", "W"))
         if offsets.shape != (count,) or (count and (offsets.min() < 0 or offsets.max() + width > length)):
             raise ValueError(f"the blocks of {width} values do not lie within the {length} features")
-        return Rows(_floats(matrix.values).ravel(), np.arange(count + 1) * width, offsets, _NO_COLUMNS, length)
+        values, filled = _floats(matrix.values), np.empty(count, np.bool_)
+        row_kernels.mark_filled(values, filled)
+        # Where one class has no features, as in a two-class task, half of all rows are zeros.
+        values = values if filled.all() else values.compress(filled, axis=0)
+        return Rows(values.ravel(), _bounds(filled * width), offsets, _NO_COLUMNS, length)
 
     def _chosen(self, rows: IntArray | None) -> IntArray:
         if rows is None:
@@ -116,7 +120,8 @@ def stack_vectors(vectors: Sequence[Any], length: int) -> Rows:
     lengths = np.where(present.any(axis=1), length - present[:, ::-1].argmax(axis=1) - starts, 0)
     bounds = _bounds(lengths)
     values = np.empty(bounds[-1], dense.dtype)
-    row_kernels.copy_stretches(dense.ravel(), np.arange(len(dense)) * length + starts, lengths, values, bounds[:-1])
+    firsts, rows = np.arange(len(dense) + 1) * length + np.append(starts, 0), np.arange(len(dense))
+    row_kernels.copy_rows(dense.ravel(), firsts, 0, rows, values, bounds)
     return Rows(values, bounds, starts, _NO_COLUMNS, length)
 
 
@@ -136,11 +141,9 @@ def join(parts: Sequence[Rows], order: IntArray | None = None) -> Rows:
     columns = np.empty(bounds[-1] if any(len(part.columns) for part in parts) else 0, np.int32)
     first = 0
     for part in parts:
-        places = np.flatnonzero((order >= first) & (order < first + len(part)))
-        stretches = part.bounds[order[places] - first], lengths[places]
-        row_kernels.copy_stretches(part.values, *stretches, values, bounds[places])
+        row_kernels.copy_rows(part.values, part.bounds, first, order, values, bounds)
         if len(columns):
-            row_kernels.copy_stretches(part.columns, *stretches, columns, bounds[places])
+            row_kernels.copy_rows(part.columns, part.bounds, first, order, columns, bounds)
         first += len(part)
     return Rows(values, bounds, offsets[order], columns, parts[0].length)
 

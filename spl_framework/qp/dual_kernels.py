@@ -11,8 +11,40 @@ from typing import Any
 import numpy as np
 
 from spl_framework.arrays import BoolArray, FloatArray, IntArray
-from spl_framework.jit import kernel
+from spl_framework.jit import compiled, kernel
 from spl_framework.row_kernels import add, clear, dot
+
+
+@compiled
+def sort_by_rank(ranks: IntArray, owners: IntArray, keep: BoolArray) -> IntArray:
+    """The entries to keep, in the order of their owners' ranks: a stable counting sort."""
+    places = np.zeros(len(ranks) + 1, np.int64)
+    for entry in range(len(owners)):
+        places[ranks[owners[entry]] + 1] += keep[entry]
+    for rank in range(len(ranks)):
+        places[rank + 1] += places[rank]
+    order = np.empty(places[-1], np.int64)
+    for entry in range(len(owners)):
+        if keep[entry]:
+            rank = ranks[owners[entry]]
+            order[places[rank]] = entry
+            places[rank] += 1
+    return order
+
+
+@compiled
+def lay_out(owners: IntArray) -> tuple[IntArray, IntArray]:
+    """Where each group's entries start, and where its Gram matrix does. One more of each marks the end."""
+    starts, count = np.zeros(len(owners) + 1, np.int64), min(len(owners), 1)
+    for entry in range(1, len(owners)):
+        starts[count] = entry
+        count += owners[entry] != owners[entry - 1]
+    starts[count] = len(owners)
+    gram_starts = np.zeros(count + 1, np.int64)
+    for group in range(count):
+        size = starts[group + 1] - starts[group]
+        gram_starts[group + 1] = gram_starts[group] + size * size
+    return starts[: count + 1], gram_starts
 
 
 @kernel
@@ -21,35 +53,38 @@ def fill_gram(
     candidates: Any,
     layout: Any,
     gram: FloatArray,
+    old_layout: Any,
     old_gram: FloatArray,
-    old_rows: IntArray,
-    old_places: IntArray,
+    old_groups: IntArray,
+    sources: IntArray,
     scratch: FloatArray,
 ) -> None:
     """Copy the products that still hold, and compute the rest.
 
-    A candidate's old Gram row starts at ``old_rows[entry]``, which is −1 if it has none. Those that have one
-    come first in their group.
+    ``old_groups`` gives each group's old number, or −1 if it is new or its anchor has moved. ``sources`` gives each
+    entry's old number. New entries have numbers past the old ones, and come last in their group.
     """
     starts, gram_starts = layout
+    old_starts, old_gram_starts = old_layout
     for group in range(len(starts) - 1):
         first, size, base = starts[group], starts[group + 1] - starts[group], gram_starts[group]
+        old = old_groups[group]
         for k in range(size):
-            old = old_rows[first + k]
-            on_anchor = 0.0
-            if old < 0:
-                add(anchors, group, 1.0, scratch)
-                add(candidates, first + k, -1.0, scratch)
-                on_anchor = dot(anchors, group, scratch)
+            if old >= 0 and sources[first + k] < old_starts[-1]:
+                old_first, old_size = old_starts[old], old_starts[old + 1] - old_starts[old]
+                old_row = old_gram_starts[old] + (sources[first + k] - old_first) * old_size
+                for other in range(k + 1):
+                    product = old_gram[old_row + sources[first + other] - old_first]
+                    gram[base + k * size + other] = gram[base + other * size + k] = product
+                continue
+            add(anchors, group, 1.0, scratch)
+            add(candidates, first + k, -1.0, scratch)
+            on_anchor = dot(anchors, group, scratch)
             for other in range(k + 1):
-                if old < 0:
-                    product = on_anchor - dot(candidates, first + other, scratch)
-                else:
-                    product = old_gram[old + old_places[first + other]]
+                product = on_anchor - dot(candidates, first + other, scratch)
                 gram[base + k * size + other] = gram[base + other * size + k] = product
-            if old < 0:
-                clear(anchors, group, scratch)
-                clear(candidates, first + k, scratch)
+            clear(anchors, group, scratch)
+            clear(candidates, first + k, scratch)
 
 
 @kernel

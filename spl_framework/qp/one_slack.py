@@ -4,6 +4,7 @@ A plane sums one constraint for each violating sample: g = Σ cᵢ(aᵢ − φ�
 b·α − ½‖Σ αg‖² over α ≥ 0 with Σ α ≤ 1, and any such α proves a lower bound, however roughly OSQP found it.
 """
 
+import functools
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -114,11 +115,11 @@ class OneSlackSolve:
     def _solve_dual(self, accuracy: float) -> None:
         """Tighten OSQP's own tolerance until the gap that we compute is small enough."""
         count, scale = len(self.offsets), max(self.offsets.max(), accuracy, 1e-300)
-        solver = osqp.OSQP()
+        solver = osqp.OSQP(algebra="builtin")  # Left to choose, it searches the disk for the others at every call.
         solver.setup(
-            P=csc_matrix(np.triu(self.gram) / scale),
+            P=_upper_triangle(self.gram / scale),
             q=-self.offsets / scale,
-            A=csc_matrix(np.vstack([np.eye(count), np.ones(count)])),
+            A=_each_and_sum(count),
             l=np.zeros(count + 1),
             u=np.append(np.full(count, np.inf), 1.0),
             verbose=False,
@@ -141,6 +142,18 @@ class OneSlackSolve:
 
     def _dual_value(self, alphas: FloatArray) -> float:
         return float(alphas @ self.offsets - 0.5 * alphas @ self.gram @ alphas)
+
+
+def _upper_triangle(symmetric: FloatArray) -> csc_matrix:
+    columns, rows = np.nonzero(np.tri(len(symmetric), dtype=np.bool_))
+    bounds = np.cumsum(np.arange(len(symmetric) + 1))
+    return csc_matrix((symmetric[rows, columns], rows.astype(np.int32), bounds.astype(np.int32)), symmetric.shape)
+
+
+@functools.lru_cache(maxsize=256)
+def _each_and_sum(count: int) -> csc_matrix:
+    """The constraints' matrix: a row for each α, and one for their sum."""
+    return csc_matrix(np.vstack([np.eye(count), np.ones(count)]))
 
 
 @hookimpl

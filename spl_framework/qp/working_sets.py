@@ -40,19 +40,14 @@ class WorkingSets:
 
     def update(self, anchors: Rows, keep: BoolArray, new: Violations) -> None:
         """Move to these anchors, drop the entries not kept, and add new ones with no weight."""
-        starts, gram_starts = self.layout
-        sizes = np.diff(starts)
-        places = np.arange(len(self.owners)) - np.repeat(starts[:-1], sizes)
-        gram_rows = np.repeat(gram_starts[:-1], sizes) + places * np.repeat(sizes, sizes)
+        old_groups = np.full(self.n, -1)
         if len(self.anchors):
-            gram_rows[np.repeat(differences(self.anchors, anchors, self.samples), sizes)] = -1
-        else:
-            gram_rows[:] = -1
-
-        count = len(new.rows)
+            old_groups[self.samples] = np.arange(len(self.samples))
+            cached = np.flatnonzero(old_groups >= 0)
+            old_groups[cached[differences(self.anchors, anchors, cached)]] = -1
+        count, old_layout = len(new.rows), self.layout
         owners = np.concatenate([self.owners, new.rows])
-        order = np.flatnonzero(np.concatenate([keep, np.ones(count, np.bool_)]))
-        order = np.sort(self.ranks[owners[order]] * len(owners) + order) % len(owners)
+        order = dual_kernels.sort_by_rank(self.ranks, owners, np.concatenate([keep, np.ones(count, np.bool_)]))
 
         def extended(old: Any, added: Any) -> Any:
             return np.concatenate([old, np.broadcast_to(added, count)])[order]
@@ -65,7 +60,7 @@ class WorkingSets:
         self.anchors, (self.own_anchors, self.candidates) = anchors, alike([anchors.take(self.samples), candidates])
         old_gram, self.gram = self.gram, np.empty(self.layout[1][-1])
         dual_kernels.fill_gram(
-            *self.stores, self.gram, old_gram, extended(gram_rows, -1), extended(places, 0), self._scratch
+            *self.stores, self.gram, old_layout, old_gram, old_groups[self.samples], order, self._scratch
         )
 
     @property
@@ -118,6 +113,5 @@ class WorkingSets:
 
     def _lay_out(self) -> None:
         """Find the groups' samples, where their entries start, and where their Gram matrices start."""
-        starts = np.append(np.flatnonzero(np.diff(self.owners, prepend=-1)), len(self.owners))
-        self.samples = self.owners[starts[:-1]]
-        self.layout = starts, np.concatenate([[0], np.cumsum(np.diff(starts) ** 2)])
+        self.layout = dual_kernels.lay_out(self.owners)
+        self.samples = self.owners[self.layout[0][:-1]]

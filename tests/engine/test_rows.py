@@ -52,3 +52,9 @@ def test_a_mixture_is_the_weighted_sum_of_its_group(matrix, lay):
     groups, shares = np.unique(rows.offsets, return_inverse=True)[1], np.arange(1, len(matrix) + 1) / 4
     expected = [(shares * (groups == group)) @ matrix for group in range(groups.max() + 1)]
     assert np.allclose(mix(rows, np.arange(len(matrix)), groups, shares).to_sparse().toarray(), expected)
+
+
+def test_rows_of_zeros_take_no_room():
+    rows = Rows.of(Blocks(np.array([[0.0, 0], [0, 2], [0, 0], [np.nan, 0]]), np.array([0, 4, 2, 1])), 6)
+    assert len(rows.values) == 4
+    assert np.array_equal(rows.dot(np.arange(6.0)), [0, 10, 0, np.nan], equal_nan=True)
