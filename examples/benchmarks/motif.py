@@ -2,7 +2,6 @@
 
 import argparse
 import statistics
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,6 +17,7 @@ CHIP_PROTEINS = ("USF1", "REST", "CTCFL", "SP1")
 SOLVERS = ("cccp", "spl")
 CORE_COLUMNS = 8
 STUCK = 0.98
+SEEDS = 20
 
 
 def train(*arguments: object) -> Measured:
@@ -35,17 +35,20 @@ def paper(data: Path) -> None:
 
     def row(solver: str) -> Sequence[object]:
         best = train(*files, "--solver", solver, "--restarts", 4).json
-        runs = [train(*files, "--solver", solver, "--seed", seed) for seed in range(5)]
+        runs = [train(*files, "--solver", solver, "--seed", seed) for seed in range(SEEDS)]
+        passes, objectives = ([run.json[key] for run in runs] for key in ("oracle_passes", "objective"))
         return (
-            solver,
+            f"`{solver}`",
             f"{best['objective']:.2f}",
             f"{best['metrics']['test']['error']:.1f}%",
-            f"{statistics.median(run.json['oracle_passes'] for run in runs):.0f}",
-            f"{statistics.median(run.cpu for run in runs):.1f} s",
+            f"{min(objectives):.2f} to {max(objectives):.2f}",
+            f"{statistics.median(passes):g} ({min(passes):.0f} to {max(passes):.0f})",
+            f"{statistics.median(run.json['seconds']['train'] for run in runs):.1f} s",
+            f"{statistics.median(run.wall for run in runs):.1f} s",
             f"{statistics.median(run.megabytes for run in runs):.0f} MB",
         )
 
-    header = "Solver", "Objective, 4 restarts", "Test error", "Passes", "CPU, whole command", "Memory"
+    header = "Solver", "Objective, 4 restarts", "Test error", "Single runs", "Passes", "Training", "Command", "Memory"
     print_table(header, map(row, SOLVERS))
 
 
@@ -121,38 +124,7 @@ def chip(data: Path) -> None:
     print_table(("Protein", "Motif", "AUC", "CPU, whole command"), map(row, CHIP_PROTEINS))
 
 
-def write_planted(path: Path, n: int, length: int = 100, motif: bytes = b"TGACGCAATC") -> None:
-    rng, bases = np.random.default_rng(0), np.frombuffer(b"ACGT", np.uint8)
-    letters = bases[rng.integers(4, size=(n, length), dtype=np.uint8)]
-    starts = rng.integers(length - len(motif), size=n)
-    for place, base in enumerate(motif):
-        kept = np.flatnonzero(rng.random(n) > 0.15)
-        letters[kept, starts[kept] + place] = base
-    with path.open("wb") as file:
-        file.writelines(b">s%d\n%b\n" % (number, row.tobytes()) for number, row in enumerate(letters))
-
-
-def scale(data: Path) -> None:
-    """Generated sequences of 100 bases: half with a planted motif, and half their shuffles."""
-
-    def row(n: int, solver: str) -> Sequence[object]:
-        with tempfile.TemporaryDirectory() as folder:
-            write_planted(Path(folder, "peaks.fa"), n // 2)
-            run = train("--data", Path(folder, "peaks.fa"), "--solver", solver)
-        result = run.json
-        return (
-            f"{result['n_train']:,}",
-            solver,
-            result["summary"]["iupac"],
-            f"{run.cpu:.1f} s",
-            f"{run.megabytes:,.0f} MB",
-        )
-
-    header = "Sequences", "Solver", "Motif", "CPU, whole command", "Memory"
-    print_table(header, (row(n, solver) for solver in ("cccp", "spl-plus") for n in (20_000, 200_000, 1_000_000)))
-
-
-PARTS = {part.__name__: part for part in (paper, sweep, arrays, chip, scale)}
+PARTS = {part.__name__: part for part in (paper, sweep, arrays, chip)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
