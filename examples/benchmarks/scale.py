@@ -9,6 +9,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -134,10 +135,10 @@ def jobs(data: Path) -> None:
             run = splf("train", "--task", "objects", *every_window, "--jobs", count, "--out", Path(folder, "m.splf"))
             return run.json["seconds"]["train"], spl_framework.load_model(Path(folder, "m.splf")).w.tobytes()
 
-    def plain(count: int) -> tuple[float, object]:
+    def plain(size: int, count: int) -> tuple[float, object]:
         task = spl_framework.make_task(str(Path(__file__).parents[1] / "splf-bags/first_bags.py"))
         demos = (bag for seed in itertools.count() for bag in task.demo(np.random.default_rng(seed)))
-        bags = list(itertools.islice(demos, 3600))
+        bags = list(itertools.islice(demos, size))
         started = time.perf_counter()
         model = spl_framework.train(task, bags, "cccp", jobs=count)
         return time.perf_counter() - started, model.w.tobytes()
@@ -150,14 +151,16 @@ def jobs(data: Path) -> None:
             runs = list(pool.map(lambda _: splf("train", *protein, "--solver", "spl", "--restarts", 3), range(2)))
         return time.perf_counter() - started, [run.json["objective"] for run in runs]
 
-    def compare(count: int) -> tuple[float, object]:
-        run = splf("compare", *protein, "--solver", "cccp", "--solver", "spl", "--seeds", 6, "--jobs", count)
+    def compare(seeds: int, count: int) -> tuple[float, object]:
+        run = splf("compare", *protein, "--solver", "cccp", "--solver", "spl", "--seeds", seeds, "--jobs", count)
         return run.wall, [(one["solver"], one["seed"], one["objective"], one["metrics"]) for one in run.json["runs"]]
 
     work = {
         "Compiled: `objects` on Mammals with every window; two iterations of `cccp`": compiled,
-        "Plain Python: `first_bags.py` on 3,600 bags; training, with the workers' start": plain,
-        "`splf compare`: 12 runs on protein 052; the whole command": compare,
+        "Plain Python: `first_bags.py` on 3,600 bags; training, with the workers' start": partial(plain, 3600),
+        "The same on 18,000 bags": partial(plain, 18_000),
+        "`splf compare`: 12 runs on protein 052; the whole command": partial(compare, 6),
+        "The same with 48 runs": partial(compare, 24),
         "The machine's own limit: two separate `splf train` commands, in turn and at once": separate,
     }
     print_table(JOBS, (speed_up(name, run) for name, run in work.items()))
