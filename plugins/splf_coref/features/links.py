@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from spl_framework import AnyArray, FloatArray, IntArray, compiled
 from splf_coref.documents import Document, per_document
 from splf_coref.features.attributes import attributes, stable_hash
 from splf_coref.features.relations import RELATIONS, Pairs
+from splf_coref.features.templates import Templates
 
 NEW = -1
 """The antecedent of a mention that starts an entity."""
@@ -104,34 +106,53 @@ def stacked(parts: Sequence[Rows]) -> Rows:
     )
 
 
-def hashed_rows(
-    document: Document, later: IntArray, earlier: IntArray, templates: Sequence[Sequence[str]], bits: int
-) -> Rows:
+def hashed_rows(document: Document, later: IntArray, earlier: IntArray, templates: Templates, bits: int) -> Rows:
     """A row of 2**bits columns for each pair."""
     cuts = range(0, max(len(later), 1), _CHUNK)
     return stacked([_hashed(document, later[c : c + _CHUNK], earlier[c : c + _CHUNK], templates, bits) for c in cuts])
 
 
-def _hashed(
-    document: Document, later: IntArray, earlier: IntArray, templates: Sequence[Sequence[str]], bits: int
-) -> Rows:
+def _hashed(document: Document, later: IntArray, earlier: IntArray, templates: Templates, bits: int) -> Rows:
     described = attributes(document)
     pairs = Pairs(described.numbers, later.astype(np.intp), earlier.astype(np.intp))
-    parts = {}
-    for name in {name for template in templates for name in template}:
+    names, keys, starts, members = _numbered(templates)
+    parts = np.empty((len(names), len(later)), np.uint64)
+    for number, name in enumerate(names):
         side, _, label = name.rpartition(".")
-        values = described.labels[label][getattr(pairs, side)] if side else RELATIONS[name](pairs) + 1
-        parts[name] = values.astype(np.uint64), values != 0
+        parts[number] = described.labels[label][getattr(pairs, side)] if side else RELATIONS[name](pairs) + 1
     columns = np.empty((len(templates), len(later)), np.uint32)
     applies = np.ones(columns.shape, bool)
-    for number, template in enumerate(templates):
-        key = np.full(len(later), stable_hash(" ".join(template)) << 32, np.uint64)
-        for name in template:
-            key ^= parts[name][0]
-            key *= _MIXER
-            applies[number] &= parts[name][1]
-        columns[number] = key >> np.uint64(64 - bits)
+    _mix(parts, keys, starts, members, np.uint64(64 - bits), columns, applies)
     return Rows(offsets(applies.sum(axis=0)), columns.T[applies.T], np.empty(0, np.float32))
+
+
+@cache
+def _numbered(templates: Templates) -> tuple[list[str], AnyArray, IntArray, IntArray]:
+    """The parts' names, each template's first key, and each template's parts by number in CSR layout."""
+    names = sorted({name for template in templates for name in template})
+    keys = np.array([stable_hash(" ".join(template)) << 32 for template in templates], np.uint64)
+    members = np.array([names.index(name) for template in templates for name in template])
+    return names, keys, offsets([len(template) for template in templates]), members
+
+
+@compiled
+def _mix(
+    parts: AnyArray,
+    keys: AnyArray,
+    starts: IntArray,
+    members: IntArray,
+    shift: np.uint64,
+    columns: AnyArray,
+    applies: AnyArray,
+) -> None:
+    for template in range(len(keys)):
+        for pair in range(parts.shape[1]):
+            key, complete = keys[template], True
+            for member in range(starts[template], starts[template + 1]):
+                part = parts[members[member], pair]
+                key = (key ^ part) * _MIXER
+                complete &= part != 0
+            columns[template, pair], applies[template, pair] = key >> shift, complete
 
 
 def given_rows(document: Document, later: IntArray, earlier: IntArray, width: int) -> Rows:

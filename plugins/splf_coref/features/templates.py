@@ -4,8 +4,10 @@
 A template adds one hashed feature to a link, unless one of its parts does not apply.
 """
 
+Templates = tuple[tuple[str, ...], ...]
 
-def _templates(text: str) -> tuple[tuple[str, ...], ...]:
+
+def _templates(text: str) -> Templates:
     return tuple(tuple(line.split()) for line in text.replace(";", "\n").splitlines() if line.strip())
 
 
