@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework import Anchors, FloatArray, InputError, Problem, QPSolution, hookimpl, option, warn
+from spl_framework import Anchors, FloatArray, InputError, Problem, QPSolution, Violations, hookimpl, option, warn
 from spl_framework.qp import dual_kernels
-from spl_framework.qp.working_sets import ENTRY_OVERHEAD, WorkingSets
+from spl_framework.qp.working_sets import ENTRY_OVERHEAD, WorkingSets, nbytes_as_entries
 
 # A candidate that has had no weight for this many passes is dropped.
 _IDLE_PASSES = 3
@@ -101,22 +101,28 @@ class DualSolve:
         keep = (sets.idle <= _IDLE_PASSES) & (sets.losses > -np.inf)
         if np.count_nonzero(keep) > (most := 2 * n_used + n_cheap // 2):
             keep &= used | (distances <= np.partition(distances[keep], most)[most])
-        if np.count_nonzero(keep) * entry_bytes > 0.75 * budget:
-            keep = used
-        if np.count_nonzero(keep) * entry_bytes > 0.9 * budget:
+        if (held := sets.nbytes_of(keep)) > 0.75 * budget:
+            keep, held = used, sets.nbytes_of(used)
+        if held > 0.9 * budget:
             sets.merge(anchors.features)
-            keep = np.ones(len(sets.owners), np.bool_)
-        room = int((budget - sets.nbytes * np.count_nonzero(keep) / max(len(keep), 1)) / entry_bytes)
-        if room < 1:
-            raise InputError(
-                f"the working sets need more than {self.options.memory:g} MB, even when merged; "
-                f"raise it, as in --qp dual:memory={2 * self.options.memory:g}, or use --qp osqp"
-            )
+            keep, held = np.ones(len(sets.owners), np.bool_), sets.nbytes
         # Violations this small add up to a twentieth of the tolerance at most.
         negligible = 0.05 * tolerance / max(self.costs.sum(), 1e-300)
         above = np.where(self.costs > 0, known + negligible, np.inf)
-        limit = min(room, max(n // 8, 2 * n_used, 2 * n_cheap))
-        sets.update(anchors.features, keep, self.problem.violations(self.w, anchors, None, above, False, limit))
+        limit = min(int((budget - held) / entry_bytes), max(n // 8, 2 * n_used, 2 * n_cheap))
+        sets.update(anchors.features, keep, self._violations_within(budget - held, anchors, above, limit))
+
+    def _violations_within(self, room: float, anchors: Anchors, above: FloatArray, limit: int) -> Violations:
+        """At most `limit` of the worst. Vectors differ in size, so only fetching them tells if they fit."""
+        while limit >= 1:
+            new = self.problem.violations(self.w, anchors, None, above, False, limit)
+            if (needed := nbytes_as_entries(new.features)) <= room:
+                return new
+            limit = int(len(new.rows) * 0.99 * room / needed)
+        raise InputError(
+            f"the working sets need more than {self.options.memory:g} MB, even when merged; "
+            f"raise it, as in --qp dual:memory={2 * self.options.memory:g}, or use --qp osqp"
+        )
 
     def _ascend(self, target: float) -> bool:
         """Sweep the cached problem, with momentum, until its gap is about `target` or a fiftieth of what it was."""

@@ -15,6 +15,10 @@ _BY_ENTRY = ("owners", "losses", "alphas", "idle", "same_y")
 ENTRY_OVERHEAD = 80
 
 
+def nbytes_as_entries(rows: Rows) -> int:
+    return rows.values.nbytes + rows.columns.nbytes + ENTRY_OVERHEAD * len(rows)
+
+
 class WorkingSets:
     """One entry for each candidate, grouped by the sample that owns it. `dual_kernels` has the notation.
 
@@ -36,7 +40,12 @@ class WorkingSets:
 
     @property
     def nbytes(self) -> int:
-        return self.candidates.values.nbytes + self.candidates.columns.nbytes + ENTRY_OVERHEAD * len(self.owners)
+        return nbytes_as_entries(self.candidates)
+
+    def nbytes_of(self, chosen: BoolArray) -> int:
+        values, bounds, _, columns = self.candidates.store
+        per_value = values.itemsize + columns.itemsize * bool(len(columns))
+        return int(per_value * np.diff(bounds).sum(where=chosen) + ENTRY_OVERHEAD * np.count_nonzero(chosen))
 
     def update(self, anchors: Rows, keep: BoolArray, new: Violations) -> None:
         """Move to these anchors, drop the entries not kept, and add new ones with no weight."""

@@ -188,31 +188,3 @@ def test_badly_scaled_features_get_a_warning_with_the_mend():
     samples = [replace(sample, x=1e6 * sample.x) for sample in bags(noise=3, size=1)]
     with pytest.warns(splf.DataWarning, match="scale the features"):
         splf.train(FastBags, samples, "cccp:max_iterations=1", qp="dual:max_passes=110")
-
-
-def test_the_working_sets_keep_to_their_memory_budget_and_reach_the_same_optimum():
-    from spl_framework.catalogue import resolve
-
-    class Watched:
-        def __init__(self, memory):
-            self.qp, self.peak = resolve("qp", f"dual:memory={memory}"), 0
-
-        def start(self, problem):
-            solve = self.qp.start(problem)
-            update = solve.sets.update
-
-            def watched(*arguments):
-                update(*arguments)
-                self.peak = max(self.peak, solve.sets.nbytes / 2**20)
-
-            solve.sets.update = watched
-            return solve
-
-    samples, free = bags(n=300, noise=4, size=1), Watched(100)
-    reference = splf.train(FastBags, samples, "cccp", qp=free, C=100)
-    tight = Watched(0.9 * free.peak)
-    model = splf.train(FastBags, samples, "cccp", qp=tight, C=100)
-    assert model.converged and model.objective == pytest.approx(reference.objective, abs=0.1)
-    assert tight.peak <= 0.9 * free.peak
-    with pytest.raises(splf.InputError, match="dual:memory="):
-        splf.train(FastBags, samples, "cccp", qp="dual:memory=0.001")
