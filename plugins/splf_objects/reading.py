@@ -96,7 +96,7 @@ def _check_class_folders(folder: Path, images: Sequence[Path]) -> None:
         )
     filled = {parts[0] for parts in places}
     for path in sorted(folder.iterdir()):
-        if path.is_dir() and path.name not in filled and not path.name.startswith((".", "__")):
+        if path.is_dir() and path.name not in filled and not path.name.startswith((".", "__", "@", "#", "$")):
             warn(f"{path} holds no JPEG, PNG or WebP image, so it is not a class")
 
 

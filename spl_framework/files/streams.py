@@ -19,7 +19,7 @@ from spl_framework.errors import InputError
 
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError)
 _MOST_COMPRESSION = 1032  # Deflate's highest ratio.
-_LITTER = ("__macosx", "@eadir", "$recycle.bin", "thumbs.db", "desktop.ini")
+_LITTER = ("__macosx", "@eadir", "#recycle", "#snapshot", "$recycle.bin", "thumbs.db", "desktop.ini")
 
 
 def plain_suffix(path: Path) -> str:

@@ -73,7 +73,8 @@ def test_listing_follows_links_and_leaves_out_litter(tmp_path):
     for name in ("b/2.PNG", "a/1.png", "a/notes.txt", "a/._1.png", ".git/x.png", "__MACOSX/x.png", "a/Thumbs.db"):
         written(root / name, b"")
     written(root / "a/@eaDir/1.png/SYNOPHOTO_THUMB_M.png", b"")
-    written(root / "$RECYCLE.BIN/x.png", b"")
+    for folder in ("$RECYCLE.BIN", "#recycle", "#snapshot"):
+        written(root / folder / "x.png", b"")
     (root / "c").symlink_to(written(tmp_path / "elsewhere/3.png", b"").parent)
     (root / "a/loop").symlink_to(root)
     (root / "broken.png").symlink_to(tmp_path / "gone")

@@ -34,6 +34,14 @@ def test_each_folder_is_a_class_and_stray_files_are_passed_over(photos):
     assert labelled(read(photos)) == [(name, name.split("/")[0]) for name in names]
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["@eaDir", "#recycle", "$RECYCLE.BIN"])
+def test_a_file_servers_own_folder_is_no_class_and_no_cause_for_a_warning(photos, name):
+    (photos / name).mkdir()
+    (photos / name / "1.png").write_bytes((photos / "disc/1.png").read_bytes())
+    assert len(read(photos)) == 6
+
+
 def test_photos_in_formats_that_cannot_be_read_are_not_dropped_silently(photos):
     (photos / "disc/3.HEIC").write_bytes(b"\0")
     with pytest.warns(splf.DataWarning, match="3.HEIC"):
