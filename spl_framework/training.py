@@ -223,6 +223,11 @@ class Training:
     def passes(self) -> float:
         return self.passes_before + self.problem.passes
 
+    def position(self) -> str:
+        """Where the run is, counting what a checkpoint held."""
+        restart = f"restart {self.restart + 1}, " * (self.plan.restarts > 1)
+        return f"{restart}iteration {len(self.record.history)}"
+
     def _problem(self, deadline: float) -> Problem:
         return Problem(self.dataset, self.C, self.plan.epsilon, self.plan.seed + self.restart, deadline)
 
@@ -256,6 +261,7 @@ class Training:
                 raise
 
     def _snapshot(self, iteration: Iteration) -> tuple[Model, Mapping[str, Any]]:
+        self._offer_best_pass()
         leader = self.record if self.record.objective < self.best.objective else self.best
         run = {
             "restart": self.restart,
@@ -278,10 +284,14 @@ class Training:
             self.started -= saved["seconds"]
         return saved
 
-    def _keep_unfinished(self, status: str) -> None:
+    def _offer_best_pass(self) -> None:
+        """A w inside an iteration may be better than any that ended one."""
         seen = None if self.probabilistic else self.problem._best_pass()
         if seen and seen[1].w.any():
             self.record.offer(seen[1].w, seen[0])
+
+    def _keep_unfinished(self, status: str) -> None:
+        self._offer_best_pass()
         if self.record.objective < self.best.objective:
             self.best = self.record
         self.best.status = status

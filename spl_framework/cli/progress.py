@@ -1,6 +1,5 @@
 """Training's progress, on standard error."""
 
-import itertools
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,12 +12,11 @@ _SECONDS_BETWEEN_LOG_LINES = 5.0
 
 
 @contextmanager
-def training_progress() -> Iterator[Callable[[Step], None]]:
+def training_progress(position: Callable[[], str]) -> Iterator[Callable[[Step], None]]:
     """A live line in a terminal, and a line every few seconds in a log."""
-    numbers = itertools.count(1)
 
     def describe(step: Step) -> str:
-        return f"iteration {next(numbers)} ({step.stage})  objective {step.objective:.6g}  easy {step.easy.mean():.0%}"
+        return f"{position()} ({step.stage})  objective {step.objective:.6g}  easy {step.easy.mean():.0%}"
 
     if not sys.stderr.isatty():
         last = time.monotonic()

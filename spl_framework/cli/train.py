@@ -10,6 +10,7 @@ from spl_framework.cli import flags
 from spl_framework.cli.terminal import show, show_json, show_metrics, show_table, tell
 from spl_framework.errors import InputError
 
+_IDLE_SHARE = 0.99
 _MENDS = {
     "iteration limit": " Raise the solver's max_iterations or, if it was not reached, scale the features or lower C."
 }
@@ -64,9 +65,12 @@ def train(
     held_out = read_samples(fitted, test, "evaluate", seed) if test else [] if data else demo_samples(fitted, seed, 1)
     with Dataset(fitted, samples, jobs, scheduler) as dataset:
         loading = time.monotonic() - start
+        training = Training(dataset, plan)
+        if checkpoint and resume:
+            tell(f"Resuming from {checkpoint}." if checkpoint.exists() else f"No {checkpoint} yet; starting afresh.")
         try:
-            with training_progress() as on_step:
-                trained = Training(dataset, plan, on_step).run()
+            with training_progress(training.position) as training.on_step:
+                trained = training.run()
         except Interrupted as stop:
             resumable = checkpoint and checkpoint.exists()
             _keep(stop.model, out or (None if resumable else _free_name()))
@@ -79,6 +83,7 @@ def train(
             metrics = {"train": metrics_of(fitted, Results(model.w, samples, predictions, model.summary))}
             if held_out:
                 metrics["test"] = model.evaluate(held_out, jobs=jobs)
+            idle = not model.probabilistic and model.objective > _IDLE_SHARE * training.problem.zero_objective
             if out:
                 model.save(out)
         except BaseException as error:
@@ -92,6 +97,8 @@ def train(
         write_report(report, model, trained.run, metrics, shlex.join(["splf", *sys.argv[1:]]))
     if not model.converged:
         tell(f"Warning: training stopped at its {model.status}, and has not converged.{_MENDS.get(model.status, '')}")
+    elif idle:
+        tell("Warning: the objective is barely below that of w = 0. Check the labels and features, or raise C.")
     if json:
         show_json(facts)
     else:

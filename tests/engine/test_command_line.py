@@ -145,3 +145,8 @@ def test_a_plugins_options_are_listed():
     assert "mu" in splf("plugins", "spl").stdout
     (entry,) = splf_json("plugins", "digits")["plugins"]
     assert entry["presets"]["paper"]["C"] == 150
+
+
+@pytest.mark.parametrize(("C", "warned"), [(1e-4, True), (100, False)])
+def test_a_model_no_better_than_zero_gets_a_warning(C, warned):
+    assert ("barely below that of w = 0" in splf("train", "--task", TOYS, "-C", C).stderr) == warned

@@ -13,6 +13,7 @@ from toys import Bags, FastBags, bags
 
 import spl_framework as splf
 from spl_framework import checkpoint
+from spl_framework.cli import progress
 from spl_framework.cli.signals import interruptible
 
 
@@ -88,6 +89,30 @@ def test_another_version_carries_on_from_the_checkpoints_w(tmp_path, monkeypatch
     monkeypatch.setattr(checkpoint, "_STATE_VERSION", -1)
     later = splf.train(FastBags, bags(), "cccp", checkpoint=tmp_path / "checkpoint", resume=True)
     assert later.history[0].objective <= first.objective + 0.1 < first.history[0].objective
+
+
+def test_a_checkpoint_holds_as_good_a_model_as_ctrl_c_would_keep(tmp_path, every_iteration_is_saved):
+    class Wanders:
+        def fit(self, problem, qp, emit):
+            problem.objective(good.w)
+            emit(splf.Iteration(w=-good.w, objective=problem.objective(-good.w)))
+
+    good, path = splf.train(FastBags, bags(), "cccp"), tmp_path / "checkpoint"
+    with pytest.raises(Crash):
+        splf.train(FastBags, bags(), Wanders, checkpoint=path, on_step=raising(Crash, 1))
+    assert np.array_equal(splf.load_model(path, FastBags).w, good.w)
+
+
+def test_a_resumed_command_says_so_and_counts_on(tmp_path, monkeypatch, every_iteration_is_saved):
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LOG_LINES", 0)
+    command = ("train", "--task", TOYS, "--solver", "spl", "--checkpoint", tmp_path / "checkpoint", "--resume")
+    with monkeypatch.context() as patches:
+        patches.setattr(progress, "tell", raising(Crash, 3))
+        with pytest.raises(Crash):
+            command_line(*command)
+    errors = command_line(*command).stderr
+    assert "Resuming from" in errors and "iteration 4 " in errors and "iteration 3 " not in errors
+    assert "starting afresh" in command_line(*command[:-2], tmp_path / "mistyped", "--resume").stderr
 
 
 def test_ctrl_c_in_python_carries_the_best_model():

@@ -124,6 +124,13 @@ def test_em_is_ranked_only_against_em(toy):
     assert comparison.runs[0].tolerance == pytest.approx(0.01 * 10 * np.log(2))
 
 
+@pytest.mark.parametrize(("epsilon", "noted"), [(0.2, True), (0.001, False)])
+def test_a_tolerance_that_hides_large_gaps_is_pointed_out(toy_file, epsilon, noted):
+    command = ["compare", "--task", str(toy_file), "--solver", "cccp", "--solver", "spl", "-C", "1"]
+    result = CliRunner().invoke(app, [*command, "--epsilon", str(epsilon)])
+    assert result.exit_code == 0 and ("--epsilon" in result.stdout) == noted
+
+
 def test_two_jobs_give_the_same_results(toy, request):
     grid = {"solvers": ["cccp"], "C": [1, 10], "folds": 2}
     alone = compare(toy, demo(toy), **grid)
