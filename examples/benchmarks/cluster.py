@@ -32,7 +32,7 @@ def problems(data: Path) -> Iterator[tuple[str, Any, list[Path], float | None]]:
     yield "Digits 1-7", make_task("digits", "paper", classes=(1, 7)), files("mnist", "train"), None
     yield "Protein 052", make_task("motif", "paper"), files("uniprobe-paper", "train052_1"), None
     yield "Mammals, fold 1", make_task("objects", "paper"), files("mammals", "train_1"), None
-    yield "LitBank forests, 10 documents", make_task("coref", "paper"), files("litbank", "train")[:10], 0.01
+    yield "LitBank forests", make_task("coref", "paper"), files("litbank", "train"), 0.1
 
 
 class Clock:

@@ -107,7 +107,8 @@ def restarts_within(case: Case, first: Outcome, seconds: float) -> Outcome:
 def compare(cases: Iterator[Case], solvers: dict[str, str], controls: tuple[str, ...], figure: str) -> None:
     runs: dict[str, list[Outcome]] = defaultdict(list)
     first = next(cases)
-    run(first, next(iter(solvers.values())) + ":max_iterations=1")  # Loads the compiled code.
+    for solver in list(solvers.values())[:3]:  # Loads the compiled code.
+        run(first, solver)
     for case in itertools.chain([first], cases):
         for name, solver in solvers.items():
             runs[name].append(run(case, solver))

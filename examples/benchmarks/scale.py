@@ -20,6 +20,7 @@ from PIL import Image
 
 import spl_framework
 from spl_framework.execution.dataset import Dataset
+from spl_framework.files import read_lines
 from spl_framework.qp.dual import Dual
 from spl_framework.training import Plan, Training
 
@@ -29,23 +30,27 @@ Maker = Callable[[Path, Path, int], list[object]]
 
 MOTIF = "GCGTGGGCGT"
 SHORT = "cccp:max_iterations=2"
-JOBS = "Work", "`--jobs 1`", "`--jobs 2`", "Times faster (aim: 1.6)", "Results"
+JOBS = "Work", "`--jobs 1`", "`--jobs 2`", "Times faster (aim: 1.6)"
 
 
 def documents(data: Path, folder: Path, times: int) -> list[object]:
-    """8 of LitBank's training documents, or all 80."""
-    return [*sorted((data / "coref/litbank/train").iterdir())[:: 10 // times]]
+    """Copies of LitBank's 80 training documents, each under a name of its own."""
+    for path, copy in itertools.product(sorted((data / "coref/litbank/train").iterdir()), range(times)):
+        text = "\n".join(read_lines(path)).replace("_brat", f"_{copy}")
+        (folder / f"{copy}_{path.stem}.conll").write_text(text, "utf-8")
+    return [folder]
 
 
 def digits(data: Path, folder: Path, times: int) -> list[object]:
-    """The first 6,000 of MNIST's training images, or all 60,000."""
-    count = 6000 * times
+    """Copies of MNIST's 60,000 training images, each with its own faint noise."""
 
     def values(name: str, header: int) -> Any:
         return np.frombuffer(gzip.decompress((data / "digits/mnist" / name).read_bytes()), np.uint8, offset=header)
 
     images, labels = values("train-images-idx3-ubyte.gz", 16), values("train-labels-idx1-ubyte.gz", 8)
-    np.savez(folder / "digits.npz", images=images.reshape(-1, 28, 28)[:count], labels=labels[:count])
+    rng = np.random.default_rng(0)
+    copies = [images ^ (images > 0) * rng.integers(32, size=len(images), dtype=np.uint8) for _ in range(times)]
+    np.savez(folder / "digits.npz", images=np.reshape(copies, (-1, 28, 28)), labels=np.tile(labels, times))
     return [folder / "digits.npz"]
 
 
@@ -106,9 +111,10 @@ def growth(data: Path) -> None:
             splf("train", "--task", task)  # Compiles the kernels.
             small, large = (train_on(data, task, make, times) for times in (1, 10))
             yield f"`{task}`", *figures(small), "", ""
-            yield "", *figures(large), f"{large.cpu / small.cpu:.1f}", f"{large.megabytes / small.megabytes:.1f}"
+            longer = large.json["seconds"]["train"] / small.json["seconds"]["train"]
+            yield "", *figures(large), f"{longer:.1f}", f"{large.megabytes / small.megabytes:.1f}"
 
-    print_table(("Task", *FIGURES, "CPU grows by", "Memory grows by"), rows())
+    print_table(("Task", *FIGURES, "Training grows by", "Memory grows by"), rows())
 
 
 def million(data: Path) -> None:
@@ -122,8 +128,9 @@ def speed_up(name: str, run: Callable[[int], tuple[float, object]]) -> Row:
     """`run` gives the wall time and the result for a number of jobs. Each has the better of two turns."""
     times, results = zip(*(run(jobs) for jobs in (1, 2, 1, 2)), strict=True)
     one, two = min(times[::2]), min(times[1::2])
-    same = all(result == results[0] for result in results)
-    return name, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}", "identical" if same else "DIFFERENT"
+    if any(result != results[0] for result in results):
+        raise SystemExit(f"{name}: the result depends on the number of jobs")
+    return name, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"
 
 
 def jobs(data: Path) -> None:

@@ -110,6 +110,8 @@ def liblinear(data: Path, peers: Path) -> None:
             theirs = race.theirs(driver, tol)
             if race.objective(theirs.weights[-1]) <= target:
                 break
+        else:
+            raise SystemExit(f"{name}: liblinear does not reach {target} at any tol")
         return name, f"{race.workload.C:g}", tol, *verdict(race, race.objective, ours, theirs, target=target), 1
 
     models = {"Default features": {}, "Raw pixels": {"features": "pixels", "components": 0, "C": 600.0}}

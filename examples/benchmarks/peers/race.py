@@ -80,7 +80,7 @@ class Race:
         answer = Path(self._folder.name, "answer")
         claimed = float(measure(*driver, self._folder.name, answer, *settings).output.split()[-1])
         trace = Trace.of(np.fromfile(answer).reshape(-1, 1 + self.dataset.length))
-        if abs(claimed - (judged := self.objective(trace.weights[-1]))) > 0.01 * self.tolerance:
+        if not abs(claimed - (judged := self.objective(trace.weights[-1]))) <= 0.01 * self.tolerance:
             raise SystemExit(f"{self.workload.name}: the peer's objective is {claimed}, but the judge finds {judged}")
         return trace
 
