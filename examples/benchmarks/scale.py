@@ -8,7 +8,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -84,8 +84,10 @@ def photos(data: Path, folder: Path, times: int) -> list[object]:
 
 def train_on(data: Path, task: str, make: Maker, times: int) -> Measured:
     with tempfile.TemporaryDirectory() as folder:
-        sources = [word for source in make(data, Path(folder), times) for word in ("--data", source)]
-        return splf("train", "--task", task, *sources)
+        # A command's peak memory starts at its parent's, so this process must stay small.
+        with ProcessPoolExecutor(1) as pool:
+            sources = pool.submit(make, data, Path(folder), times).result()
+        return splf("train", "--task", task, *(word for source in sources for word in ("--data", source)))
 
 
 def figures(run: Measured) -> Row:
