@@ -6,9 +6,9 @@ from typing import Any
 
 from typer.main import get_command
 
-from spl_framework.catalogue import OWN_DISTRIBUTION, list_plugins
 from spl_framework.cli import app
 from spl_framework.cli.plugins import as_typed, details, preset_flags
+from spl_framework.registry.catalogue import OWN_DISTRIBUTION, list_plugins
 
 OPENING = """# Commands and options
 

@@ -28,7 +28,7 @@ import numpy as np
 from PIL import Image
 
 import spl_framework as splf
-from spl_framework import limits
+from spl_framework.core import limits
 from spl_framework.files import read_table
 from splf_coref.demo import demo_lines
 from splf_coref.formats.corpus import read_records, write_corpus
@@ -254,7 +254,7 @@ def change_node(node, pick):
 def instrument():
     """Trace the product's plain functions one by one, because Numba cannot compile traced ones."""
     for name, module in list(sys.modules.items()):
-        if name.startswith(("splf_", "spl_framework.files", "spl_framework.archive", "spl_framework.model")):
+        if name.startswith(("splf_", "spl_framework.files", "spl_framework.model")):
             owners = [module, *(value for value in vars(module).values() if inspect.isclass(value))]
             for function in {value for owner in owners for value in vars(owner).values() if inspect.isfunction(value)}:
                 if function.__code__.co_filename == module.__file__:

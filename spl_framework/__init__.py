@@ -6,21 +6,27 @@ Names are imported on first use, so that the command line starts without NumPy o
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from spl_framework import moved
+
 if TYPE_CHECKING:
     from spl_framework.public import *  # noqa: F403
 
+__version__ = "0.2.0"
 
-def __getattr__(name: str) -> Any:
-    # The import system asks for each submodule here before it loads it.
-    from importlib.util import find_spec
+moved.keep_old_paths()
 
-    if name.isidentifier() and not find_spec(f"{__name__}.{name}"):
-        public = import_module("spl_framework.public")
-        if name == "__all__" or name in public.__all__:
-            globals()[name] = getattr(public, name)
-            return globals()[name]
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if not TYPE_CHECKING:  # A type checker would take any mistyped name for one of these.
 
+    def __getattr__(name: str) -> Any:
+        from importlib.util import find_spec
 
-def __dir__() -> list[str]:
-    return list(__getattr__("__all__"))
+        # The import system asks for each submodule here before it loads it.
+        if name.isidentifier() and name not in moved.MODULES and not find_spec(f"{__name__}.{name}"):
+            public = import_module("spl_framework.public")
+            if name == "__all__" or name in public.__all__:
+                globals()[name] = getattr(public, name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]

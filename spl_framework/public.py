@@ -1,27 +1,17 @@
 """The public names, which are imported from `spl_framework` itself and kept from release to release."""
 
-from spl_framework.array_batch import ArrayBatch
-from spl_framework.arrays import AnyArray, BoolArray, FloatArray, IntArray
-from spl_framework.batches import Batch, BatchTask, Blocks, Choices, Posterior, Scan, SummingBatch, Sums
-from spl_framework.catalogue import make_task
-from spl_framework.class_batch import BestLatents, ClassBatch, LatentScores
-from spl_framework.class_task import ClassTask
-from spl_framework.data import read_samples
-from spl_framework.errors import DataWarning, InputError, PluginError, SplfError, warn
+from spl_framework.core.arrays import AnyArray, BoolArray, FloatArray, IntArray
+from spl_framework.core.errors import DataWarning, InputError, PluginError, SplfError, warn
+from spl_framework.core.history import Run, Step, Summary
+from spl_framework.core.options import option
+from spl_framework.core.samples import Format, Prediction, Preset, Reading, Results, Sample, Source
 from spl_framework.experiments.compare import compare
 from spl_framework.experiments.comparison import Comparison
 from spl_framework.experiments.runs import Outcome
-from spl_framework.history import Run, Step, Summary
-from spl_framework.hooks import hookimpl
-from spl_framework.jit import compiled
-from spl_framework.listed import ListedTask
-from spl_framework.model import Model, load_model
-from spl_framework.options import option
-from spl_framework.pacing import Fit, Learner, Pace, Paced, Pacing, Round, Schedule, self_paced
-from spl_framework.problem import Anchors, Problem, Violations
-from spl_framework.rows import Rows
-from spl_framework.samples import Format, Prediction, Preset, Reading, Results, Sample, Source
-from spl_framework.solving import (
+from spl_framework.linalg.jit import compiled
+from spl_framework.linalg.rows import Blocks, Rows
+from spl_framework.model.trained import Model, load_model
+from spl_framework.objective.contracts import (
     ConvexSolve,
     Emit,
     Iteration,
@@ -32,7 +22,16 @@ from spl_framework.solving import (
     Solution,
     Solver,
 )
-from spl_framework.tasks import (
+from spl_framework.objective.problem import Anchors, Problem, Violations
+from spl_framework.pacing.loop import Fit, Learner, Pace, Paced, Pacing, Round, Schedule, self_paced
+from spl_framework.registry.catalogue import make_task
+from spl_framework.registry.hooks import hookimpl
+from spl_framework.tasks.array_batch import ArrayBatch
+from spl_framework.tasks.batches import Batch, BatchTask, Choices, Posterior, Scan, SummingBatch, Sums
+from spl_framework.tasks.class_batch import BestLatents, ClassBatch, LatentScores
+from spl_framework.tasks.class_task import ClassTask
+from spl_framework.tasks.listed import ListedTask
+from spl_framework.tasks.protocols import (
     ChoosesC,
     Draws,
     FindsRival,
@@ -49,8 +48,9 @@ from spl_framework.tasks import (
     Validates,
     Writes,
 )
-from spl_framework.training import Interrupted, train
-from spl_framework.views import Box, Curve, Gallery, MarkedText, Picture, Span, Tile, View
+from spl_framework.tasks.reading import read_samples
+from spl_framework.tasks.views import Box, Curve, Gallery, MarkedText, Picture, Span, Tile, View
+from spl_framework.training.restarts import Interrupted, train
 
 __all__ = [
     "Anchors",

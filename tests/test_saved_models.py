@@ -27,6 +27,6 @@ def test_a_released_model_opens_whole_and_predicts_as_it_did(path):
 
 
 def test_every_task_has_a_model_of_the_current_format():
-    from spl_framework.archive import FORMAT_VERSION
+    from spl_framework.files.archive import FORMAT_VERSION
 
     assert {"coref", "digits", "motif", "objects"} <= {path.stem for path in FOLDER.glob(f"v{FORMAT_VERSION}/*.splf")}

@@ -20,7 +20,7 @@ from measure import print_table, splf
 from spl_framework import make_task, read_samples
 from spl_framework.datasets import locate
 from spl_framework.execution.dataset import Dataset
-from spl_framework.training import Plan, Training, fit_task
+from spl_framework.training.restarts import Plan, Training, fit_task
 
 SOLVER = "cccp"
 

@@ -18,8 +18,8 @@ import spl_framework as splf
 
 # Not public: they let many runs share one computation of the features.
 from spl_framework.execution.dataset import Dataset
-from spl_framework.outputs import metrics_of
-from spl_framework.training import Plan, Training, fit_task
+from spl_framework.tasks.outputs import metrics_of
+from spl_framework.training.restarts import Plan, Training, fit_task
 
 RESTARTS = "cccp, restarts of equal cost"
 BEST_OF_FOUR = "spl, best of 4 seeds"

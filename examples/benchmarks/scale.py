@@ -22,7 +22,7 @@ import spl_framework
 from spl_framework.execution.dataset import Dataset
 from spl_framework.files import read_lines
 from spl_framework.qp.dual import Dual
-from spl_framework.training import Plan, Training
+from spl_framework.training.restarts import Plan, Training
 
 Row = Sequence[object]
 # Writes a task's data, at some multiple of its usual size, into a folder. Gives the values of --data.

@@ -28,7 +28,7 @@ from spl_framework.execution.dataset import Dataset
 from spl_framework.execution.hosts import one_blas_thread
 from spl_framework.qp.dual import DualSolve
 from spl_framework.qp.working_sets import WorkingSets
-from spl_framework.training import Plan, Training
+from spl_framework.training.restarts import Plan, Training
 
 Row = Sequence[object]
 

@@ -31,7 +31,7 @@ def check(
     """Test a plugin against the laws that training relies on. The exit status is 1 if one fails."""
     from rich.console import Console
 
-    from spl_framework.options import parse_pairs
+    from spl_framework.core.options import parse_pairs
 
     with tempfile.TemporaryDirectory() as scratch, Console(stderr=True).status("Checking"):
         # Hypothesis would otherwise leave a folder wherever the command is run.

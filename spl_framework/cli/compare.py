@@ -40,13 +40,13 @@ def compare(
     json: flags.Json = False,
 ) -> None:
     """Run solvers × C × seeds × folds from the same first latent values, and say which does best."""
-    from spl_framework.catalogue import make_plugin
-    from spl_framework.data import demo_samples, read_samples
+    from spl_framework.core.options import parse_pairs
     from spl_framework.experiments.compare import DEFAULT_SOLVERS, Grid, open_store
     from spl_framework.experiments.comparison import facts_of, tables_of
     from spl_framework.experiments.splits import Split
-    from spl_framework.options import parse_pairs
-    from spl_framework.training import Plan, fit_task
+    from spl_framework.registry.catalogue import make_plugin
+    from spl_framework.tasks.reading import demo_samples, read_samples
+    from spl_framework.training.restarts import Plan, fit_task
 
     unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
     shared = Plan(qp=qp, epsilon=epsilon, seed=seed, time_limit=time_limit)
@@ -92,7 +92,7 @@ def show_tables(tables: Iterable[Any]) -> None:
 
 def close_runs(runs: list[Any], reused: int) -> None:
     """Say what was skipped and what went wrong. A failed run fails the command, after all else is written."""
-    from spl_framework.errors import SplfError
+    from spl_framework.core.errors import SplfError
     from spl_framework.experiments.sheets import troubles
 
     if reused:

@@ -1,6 +1,6 @@
 from spl_framework.cli import flags
 from spl_framework.cli.terminal import show_json, show_metrics
-from spl_framework.errors import InputError
+from spl_framework.core.errors import InputError
 
 
 def evaluate(
@@ -12,9 +12,9 @@ def evaluate(
     json: flags.Json = False,
 ) -> None:
     """Score a model on labelled data."""
-    from spl_framework.data import read_samples
-    from spl_framework.model import open_model
-    from spl_framework.options import parse_pairs
+    from spl_framework.core.options import parse_pairs
+    from spl_framework.model.trained import open_model
+    from spl_framework.tasks.reading import read_samples
 
     if not data:
         raise InputError("there is nothing to score the model on; add --data PATH")

@@ -4,7 +4,7 @@ from typer import Argument
 
 from spl_framework.cli import flags
 from spl_framework.cli.terminal import show, show_json, show_table
-from spl_framework.errors import InputError, PluginError
+from spl_framework.core.errors import InputError, PluginError
 
 
 def plugins(
@@ -12,8 +12,8 @@ def plugins(
     json: flags.Json = False,
 ) -> None:
     """List the installed plugins, or one plugin's options, presets and formats."""
-    from spl_framework.catalogue import GROUPS, list_plugins, plugin_names
-    from spl_framework.options import suggest
+    from spl_framework.core.options import suggest
+    from spl_framework.registry.catalogue import GROUPS, list_plugins, plugin_names
 
     listings = list_plugins(name)
     if name and not listings:
@@ -36,10 +36,10 @@ def plugins(
 
 
 def details(listing: Any) -> dict[str, Any]:
-    from spl_framework.catalogue import load_plugin, make_plugin
-    from spl_framework.errors import SplfError
-    from spl_framework.options import describe_options
-    from spl_framework.outputs import formats_of
+    from spl_framework.core.errors import SplfError
+    from spl_framework.core.options import describe_options
+    from spl_framework.registry.catalogue import load_plugin, make_plugin
+    from spl_framework.tasks.outputs import formats_of
 
     plugin = load_plugin(listing.kind, listing.name)
     try:

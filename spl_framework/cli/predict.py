@@ -5,7 +5,7 @@ from typer import Option
 
 from spl_framework.cli import flags
 from spl_framework.cli.terminal import plain, show_json, stdout, tell
-from spl_framework.errors import InputError, warn
+from spl_framework.core.errors import InputError, warn
 
 
 def predict(
@@ -23,11 +23,11 @@ def predict(
     json: flags.Json = False,
 ) -> None:
     """Write a model's predictions, or a view of the model itself."""
-    from spl_framework.data import input_paths, read_samples
-    from spl_framework.model import open_model
-    from spl_framework.options import parse_pairs, suggest
-    from spl_framework.outputs import formats_of
-    from spl_framework.writing import check_writable, write_output
+    from spl_framework.core.options import parse_pairs, suggest
+    from spl_framework.files.writing import check_writable, write_output
+    from spl_framework.model.trained import open_model
+    from spl_framework.tasks.outputs import formats_of
+    from spl_framework.tasks.reading import input_paths, read_samples
 
     model = open_model(model_file, task, parse_pairs(options or ()))
     formats = {known.name: known for known in formats_of(model.task)}

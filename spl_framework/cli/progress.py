@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from spl_framework.cli.terminal import plain, tell
-from spl_framework.history import Step
+from spl_framework.core.history import Step
 
 _SECONDS_BETWEEN_LOG_LINES = 5.0
 

@@ -26,7 +26,7 @@ def reproduce(
     json: flags.Json = False,
 ) -> None:
     """Run the paper's experiments, and set our figures beside the published ones."""
-    from spl_framework.errors import InputError
+    from spl_framework.core.errors import InputError
     from spl_framework.experiments.compare import open_store
     from spl_framework.experiments.paper.shared import Setting
     from spl_framework.experiments.reproduce import EXPERIMENTS, choose_experiments, run_experiments

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from spl_framework.errors import InputError
+from spl_framework.core.errors import InputError
 
 # An impatient user, or a wrapper such as `timeout`, signals twice. The echo must not stop the model being saved.
 _ECHO_SECONDS = 1.0

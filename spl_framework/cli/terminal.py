@@ -14,7 +14,7 @@ from typing import Any, TextIO
 import typer
 
 from spl_framework.cli.signals import interruptible
-from spl_framework.errors import DataWarning, SplfError
+from spl_framework.core.errors import DataWarning, SplfError
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _stdout: ContextVar[TextIO] = ContextVar("stdout")

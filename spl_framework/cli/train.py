@@ -8,7 +8,7 @@ from typer import Option
 
 from spl_framework.cli import flags
 from spl_framework.cli.terminal import show, show_json, show_metrics, show_table, tell
-from spl_framework.errors import InputError
+from spl_framework.core.errors import InputError
 
 _IDLE_SHARE = 0.99
 _MENDS = {
@@ -40,15 +40,15 @@ def train(
     json: flags.Json = False,
 ) -> None:
     """Train a model. With no --data, train and test on the task's generated demo."""
-    from spl_framework.catalogue import make_plugin
     from spl_framework.cli.progress import training_progress
-    from spl_framework.data import demo_samples, input_paths, read_samples
+    from spl_framework.core.options import parse_pairs
+    from spl_framework.core.samples import Results
     from spl_framework.execution.dataset import Dataset
-    from spl_framework.options import parse_pairs
-    from spl_framework.outputs import metrics_of
-    from spl_framework.samples import Results
-    from spl_framework.training import Interrupted, Plan, Training, fit_task
-    from spl_framework.writing import check_writable
+    from spl_framework.files.writing import check_writable
+    from spl_framework.registry.catalogue import make_plugin
+    from spl_framework.tasks.outputs import metrics_of
+    from spl_framework.tasks.reading import demo_samples, input_paths, read_samples
+    from spl_framework.training.restarts import Interrupted, Plan, Training, fit_task
 
     unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
     taken = [*input_paths(data or (), test or ()), *([Path(task)] if task.endswith(".py") else [])]
@@ -116,7 +116,7 @@ def _keep(model: Any, path: Path | None) -> None:
 
 
 def _facts(model: Any, metrics: dict[str, dict[str, float]], seconds: dict[str, float]) -> dict[str, Any]:
-    from spl_framework.catalogue import origin_of
+    from spl_framework.registry.catalogue import origin_of
 
     return {
         "task": origin_of("task", model.task).name,

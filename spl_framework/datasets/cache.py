@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
+from spl_framework.core.errors import InputError
 from spl_framework.datasets.download import download
 from spl_framework.datasets.known import PublicData, Split, public_data
-from spl_framework.errors import InputError
-from spl_framework.writing import write_output
+from spl_framework.files.writing import write_output
 
 
 def cache_root() -> Path:

@@ -15,9 +15,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from spl_framework.core.errors import InputError, SplfError
 from spl_framework.datasets.known import PublicData, RemoteFile
-from spl_framework.errors import InputError, SplfError
-from spl_framework.writing import check_writable, make_folder
+from spl_framework.files.writing import check_writable, make_folder
 
 _CONNECTIONS = 4
 _TIMEOUT_SECONDS = 30

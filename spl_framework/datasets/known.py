@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from importlib.resources import files
 from typing import Any
 
-from spl_framework.errors import InputError
-from spl_framework.options import suggest
+from spl_framework.core.errors import InputError
+from spl_framework.core.options import suggest
 
 
 @dataclass(frozen=True)

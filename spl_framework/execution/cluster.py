@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.batches import BatchTask
-from spl_framework.catalogue import origin_of
-from spl_framework.errors import SplfError, warn
+from spl_framework.core.errors import SplfError, warn
 from spl_framework.execution.hosts import Call, Part, Threads
 from spl_framework.execution.remote import Link, Worker, WorkerLost
+from spl_framework.registry.catalogue import origin_of
+from spl_framework.tasks.batches import BatchTask
 
 _ATTEMPTS = 4
 

@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from spl_framework.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.batches import BatchTask, Choices, Scan, Sums
-from spl_framework.blame import blamed, failure, sample_name
-from spl_framework.catalogue import origin_of
-from spl_framework.errors import InputError, PluginError
+from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
+from spl_framework.core.errors import InputError, PluginError
+from spl_framework.core.samples import Prediction, Sample
 from spl_framework.execution.hosts import Call, Host, Part, Processes, Threads, one_blas_thread
 from spl_framework.execution.per_sample import opaque
-from spl_framework.rows import Rows, join, no_rows
-from spl_framework.samples import Prediction, Sample
+from spl_framework.linalg.rows import Rows, join, no_rows
+from spl_framework.registry.blame import blamed, failure, sample_name
+from spl_framework.registry.catalogue import origin_of
+from spl_framework.tasks.batches import BatchTask, Choices, Scan, Sums
 
 _PER_SAMPLE_SHARDS = 32
 

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np  # noqa: F401  Loads the BLAS that `one_blas_thread` has to find.
 from threadpoolctl import ThreadpoolController
 
-from spl_framework.errors import PluginError
+from spl_framework.core.errors import PluginError
+from spl_framework.core.samples import Sample
 from spl_framework.execution.shard import Shard
-from spl_framework.samples import Sample
 
 
 class Part(NamedTuple):

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework import limits
-from spl_framework.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.batches import Choices, Posterior, Scan, Sums
-from spl_framework.blame import failure, sample_name
-from spl_framework.errors import InputError, PluginError
-from spl_framework.rows import Rows, join, stack_vectors
-from spl_framework.samples import Sample
+from spl_framework.core import limits
+from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
+from spl_framework.core.errors import InputError, PluginError
+from spl_framework.core.samples import Sample
+from spl_framework.linalg.rows import Rows, join, stack_vectors
+from spl_framework.registry.blame import failure, sample_name
+from spl_framework.tasks.batches import Choices, Posterior, Scan, Sums
 
 _DENSE_VALUES_AT_ONCE = 2**21
 

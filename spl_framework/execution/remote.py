@@ -13,9 +13,9 @@ from typing import Any
 
 import cloudpickle
 
-from spl_framework.catalogue import OWN_DISTRIBUTION
-from spl_framework.errors import InputError, PluginError, SplfError
+from spl_framework.core.errors import InputError, PluginError, SplfError
 from spl_framework.execution.hosts import one_blas_thread
+from spl_framework.registry.catalogue import OWN_DISTRIBUTION
 
 CONNECT_SECONDS = 5
 FIRST_WORKER_SECONDS = 10

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.batches import BatchTask, Choices, Posterior, Scan, SummingBatch, Sums
-from spl_framework.blame import blamed, sample_name
-from spl_framework.errors import InputError
+from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
+from spl_framework.core.errors import InputError
+from spl_framework.core.samples import Sample
 from spl_framework.execution.per_sample import PerSampleBatch, opaque
-from spl_framework.rows import Rows
-from spl_framework.samples import Sample
+from spl_framework.linalg.rows import Rows
+from spl_framework.registry.blame import blamed, sample_name
+from spl_framework.tasks.batches import BatchTask, Choices, Posterior, Scan, SummingBatch, Sums
 
 
 class Shard:

@@ -7,17 +7,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from spl_framework.catalogue import origin_of, resolve
-from spl_framework.data import checked_samples
-from spl_framework.errors import InputError
+from spl_framework.core.errors import InputError
+from spl_framework.core.samples import Sample
 from spl_framework.execution.dataset import job_count
 from spl_framework.experiments.comparison import Comparison
 from spl_framework.experiments.crew import OnRun, run_all
 from spl_framework.experiments.runs import Job
 from spl_framework.experiments.splits import Split, assign_folds, cut
 from spl_framework.experiments.store import Store
-from spl_framework.samples import Sample
-from spl_framework.training import Plan, choose_C, fit_task
+from spl_framework.registry.catalogue import origin_of, resolve
+from spl_framework.tasks.reading import checked_samples
+from spl_framework.training.restarts import Plan, choose_C, fit_task
 
 DEFAULT_SOLVERS = ("cccp", "spl", "spl-plus")
 MAX_RUNS = 100_000

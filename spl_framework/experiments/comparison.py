@@ -12,7 +12,7 @@ from spl_framework.experiments.runs import Outcome
 from spl_framework.experiments.sheets import PART_NAMES, Chart, Section, Table
 from spl_framework.experiments.tallies import Spread, grouped, metric_spreads, spread
 from spl_framework.files import csv_text
-from spl_framework.writing import write_output
+from spl_framework.files.writing import write_output
 
 _COARSE_SHARE = 0.05
 

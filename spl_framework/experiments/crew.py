@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from spl_framework.catalogue import origin_of
-from spl_framework.errors import SplfError, warn
+from spl_framework.core.errors import SplfError, warn
 from spl_framework.execution.dataset import job_count
 from spl_framework.execution.remote import Link, Worker, WorkerLost
 from spl_framework.experiments.lanes import ClusterLane, Lane, OwnLane, ProcessLane
 from spl_framework.experiments.runs import Figures, Job, Outcome
 from spl_framework.experiments.splits import Split
 from spl_framework.experiments.store import Store
+from spl_framework.registry.catalogue import origin_of
 
 OnRun = Callable[[Outcome, int, int], None]
 """Hears of each run that ends, with how many have ended and how many there are."""

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from concurrent.futures import BrokenExecutor
 from typing import Any, Protocol
 
-from spl_framework.errors import DataWarning, SplfError, warn
+from spl_framework.core.errors import DataWarning, SplfError, warn
 from spl_framework.execution.hosts import become_worker
 from spl_framework.execution.remote import Worker, packed, unpacked
 from spl_framework.experiments.runs import Bench, Figures, Job
 from spl_framework.experiments.splits import Split
-from spl_framework.training import Plan
+from spl_framework.training.restarts import Plan
 
 _Answer = tuple[Figures | SplfError, list[str]]
 _kept_in_process: dict[str, Any] = {}

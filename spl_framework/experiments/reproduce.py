@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from spl_framework.errors import InputError
+from spl_framework.core.errors import InputError
+from spl_framework.core.options import suggest
 from spl_framework.experiments import sheets
 from spl_framework.experiments.crew import OnRun, run_all
 from spl_framework.experiments.paper import coref, digits, motif, objects
@@ -14,8 +15,7 @@ from spl_framework.experiments.runs import Job, Outcome
 from spl_framework.experiments.sheets import Section, Table
 from spl_framework.experiments.store import Store
 from spl_framework.files import csv_text
-from spl_framework.options import suggest
-from spl_framework.writing import write_output
+from spl_framework.files.writing import write_output
 
 # In the paper's order, which also starts the longest runs first.
 EXPERIMENTS: Mapping[str, Experiment] = {"coref": coref, "motif": motif, "digits": digits, "objects": objects}

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.blame import blamed
-from spl_framework.errors import SplfError
+from spl_framework.core.errors import SplfError
+from spl_framework.core.history import Step
+from spl_framework.core.samples import Results
 from spl_framework.execution.dataset import Dataset
 from spl_framework.execution.hosts import one_blas_thread
 from spl_framework.experiments.splits import Split
-from spl_framework.history import Step
-from spl_framework.outputs import metrics_of
-from spl_framework.problem import Problem
-from spl_framework.samples import Results
-from spl_framework.training import Plan, Training, fit_task
+from spl_framework.objective.problem import Problem
+from spl_framework.registry.blame import blamed
+from spl_framework.tasks.outputs import metrics_of
+from spl_framework.training.restarts import Plan, Training, fit_task
 
 
 @dataclass(frozen=True, eq=False)

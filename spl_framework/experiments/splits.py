@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.arrays import BoolArray, IntArray
-from spl_framework.blame import blamed
-from spl_framework.errors import InputError
-from spl_framework.samples import Sample
-from spl_framework.tasks import HasStrata
+from spl_framework.core.arrays import BoolArray, IntArray
+from spl_framework.core.errors import InputError
+from spl_framework.core.samples import Sample
+from spl_framework.registry.blame import blamed
+from spl_framework.tasks.protocols import HasStrata
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,10 @@ from pathlib import Path
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-from spl_framework.catalogue import OWN_DISTRIBUTION
 from spl_framework.experiments.runs import Figures, Job, Outcome
 from spl_framework.experiments.splits import Split
-from spl_framework.writing import check_writable, make_folder, write_output
+from spl_framework.files.writing import check_writable, make_folder, write_output
+from spl_framework.registry.catalogue import OWN_DISTRIBUTION
 
 _FIGURES = {field.name for field in fields(Outcome)} - {"solver", "C", "seed", "fold", "error"}
 

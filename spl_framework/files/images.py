@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from spl_framework import limits
-from spl_framework.arrays import AnyArray
-from spl_framework.errors import InputError
+from spl_framework.core import limits
+from spl_framework.core.arrays import AnyArray
+from spl_framework.core.errors import InputError
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".pgm", ".ppm"})
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spl_framework.errors import InputError
+from spl_framework.core.errors import InputError
 
 # A tie goes to the earlier one, so that decimal commas do not split a table that has semicolons.
 SEPARATORS = ("\t", ";", ",", "|")

@@ -13,9 +13,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from spl_framework import limits
-from spl_framework.arrays import AnyArray
-from spl_framework.errors import InputError
+from spl_framework.core import limits
+from spl_framework.core.arrays import AnyArray
+from spl_framework.core.errors import InputError
 
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError)
 _MOST_COMPRESSION = 1032  # Deflate's highest ratio.

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework import limits
-from spl_framework.arrays import FloatArray
-from spl_framework.errors import InputError
+from spl_framework.core import limits
+from spl_framework.core.arrays import FloatArray
+from spl_framework.core.errors import InputError
 from spl_framework.files.layout import (
     SEPARATORS,
     TableRow,

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.arrays import BoolArray, FloatArray, IntArray
-from spl_framework.jit import compiled, kernel
-from spl_framework.row_kernels import add, clear, dot
+from spl_framework.core.arrays import BoolArray, FloatArray, IntArray
+from spl_framework.linalg.jit import compiled, kernel
+from spl_framework.linalg.row_kernels import add, clear, dot
 
 
 @compiled

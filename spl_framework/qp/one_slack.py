@@ -14,7 +14,7 @@ import osqp
 from scipy.sparse import csc_matrix
 
 from spl_framework import Anchors, FloatArray, Problem, QPSolution, Rows, hookimpl, option
-from spl_framework.rows import differences
+from spl_framework.linalg.rows import differences
 
 _IDLE_STEPS = 20
 # The oracle is asked this far from the best w towards the QP's, which damps the cutting plane's zigzag.

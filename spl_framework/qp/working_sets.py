@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.arrays import BoolArray, FloatArray, IntArray
-from spl_framework.problem import Violations
+from spl_framework.core.arrays import BoolArray, FloatArray, IntArray
+from spl_framework.linalg.rows import Rows, alike, differences, join, mix, no_rows
+from spl_framework.objective.problem import Violations
 from spl_framework.qp import dual_kernels
-from spl_framework.rows import Rows, alike, differences, join, mix, no_rows
 
 _BY_ENTRY = ("owners", "losses", "alphas", "idle", "same_y")
 # Besides its features, an entry has its place in them, the arrays above, and a few products.

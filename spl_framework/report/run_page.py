@@ -8,19 +8,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from spl_framework.catalogue import GROUPS, OWN_DISTRIBUTION, origin_of
-from spl_framework.errors import SplfError, warn
+from spl_framework.core.errors import SplfError, warn
+from spl_framework.core.history import Run
+from spl_framework.core.samples import Results
 from spl_framework.execution.dataset import Dataset
-from spl_framework.history import Run
-from spl_framework.model import Model
-from spl_framework.outputs import metrics_of
+from spl_framework.files.writing import write_output
+from spl_framework.model.trained import Model
+from spl_framework.registry.catalogue import GROUPS, OWN_DISTRIBUTION, origin_of
 from spl_framework.report import progress
 from spl_framework.report.pages import clipped, render_page
 from spl_framework.report.plots import figure_uri
 from spl_framework.report.sample_tables import SampleTables
 from spl_framework.report.task_views import draw_views
-from spl_framework.samples import Results
-from spl_framework.writing import write_output
+from spl_framework.tasks.outputs import metrics_of
 
 _PERCENT_METRICS = ("error", "corloc", "muc", "b3", "ceafe", "conll")
 

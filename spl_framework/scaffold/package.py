@@ -5,9 +5,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from spl_framework.catalogue import GROUPS, OWN_DISTRIBUTION, plugin_names
-from spl_framework.errors import InputError
-from spl_framework.writing import write_output
+from spl_framework.core.errors import InputError
+from spl_framework.files.writing import write_output
+from spl_framework.registry.catalogue import GROUPS, OWN_DISTRIBUTION, plugin_names
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
 _LONGEST_NAME = 40

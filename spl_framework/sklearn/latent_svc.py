@@ -13,7 +13,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from spl_framework import AnyArray, ArrayBatch, ClassTask, FloatArray, InputError, IntArray, Sample, SplfError, train
-from spl_framework.catalogue import resolve
+from spl_framework.registry.catalogue import resolve
 from spl_framework.sklearn.inputs import checked_weights, numbered_classes, seed_of
 
 

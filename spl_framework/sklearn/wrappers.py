@@ -14,7 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from spl_framework import AnyArray, Fit, FloatArray, InputError, IntArray, Schedule, self_paced
-from spl_framework.options import build_options
+from spl_framework.core.options import build_options
 from spl_framework.sklearn.inputs import checked_weights, numbered_classes, seed_of
 
 _LEAST_PROBABILITY = 1e-6

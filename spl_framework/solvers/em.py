@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from spl_framework import Emit, Problem, QPBackEnd, Solution, hookimpl, option
-from spl_framework.pacing import descend
+from spl_framework.pacing.loop import descend
 from spl_framework.solvers.likelihood import Likelihood
 from spl_framework.solvers.running import run_stages
 

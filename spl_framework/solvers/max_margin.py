@@ -18,9 +18,9 @@ from spl_framework import (
     Solution,
     option,
 )
-from spl_framework.blame import blamed
-from spl_framework.catalogue import origin_of
-from spl_framework.pacing import Loop, Stage, descend, warm_up
+from spl_framework.pacing.loop import Loop, Stage, descend, warm_up
+from spl_framework.registry.blame import blamed
+from spl_framework.registry.catalogue import origin_of
 from spl_framework.solvers.running import run_stages, wanted
 
 _STUCK = 0.98

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spl_framework import Emit, InputError, Iteration, Problem, Solution
-from spl_framework.pacing import Loop, Progress, Round, Stage
+from spl_framework.pacing.loop import Loop, Progress, Round, Stage
 
 
 def run_stages(problem: Problem, learner: Any, stages: Sequence[Stage], max_iterations: int, emit: Emit) -> Solution:

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from spl_framework import Emit, Problem, QPBackEnd, Schedule, Solution, hookimpl
-from spl_framework.pacing import anneal, warm_up
+from spl_framework.pacing.loop import anneal, warm_up
 from spl_framework.solvers.max_margin import Extras, MaxMargin
 from spl_framework.solvers.running import check_balance
 

@@ -1,5 +1,5 @@
 from spl_framework import Emit, Problem, QPBackEnd, Schedule, Solution, hookimpl
-from spl_framework.pacing import anneal, descend, warm_up
+from spl_framework.pacing.loop import anneal, descend, warm_up
 from spl_framework.solvers.likelihood import Likelihood
 from spl_framework.solvers.running import check_balance, run_stages
 

@@ -9,10 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from spl_framework.catalogue import GROUPS, check_methods, load_plugin, make_plugin, plugin_names
-from spl_framework.errors import InputError
+from spl_framework.core.errors import InputError
+from spl_framework.core.options import parse_pairs, suggest
 from spl_framework.execution.hosts import one_blas_thread
-from spl_framework.options import parse_pairs, suggest
+from spl_framework.registry.catalogue import GROUPS, check_methods, load_plugin, make_plugin, plugin_names
 from spl_framework.testing.laws import Bench, Law
 from spl_framework.testing.solving import pace_laws, qp_laws, solver_laws
 from spl_framework.testing.solving.bench import SolvingBench

@@ -16,7 +16,7 @@ import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis.strategies import SearchStrategy
 
-from spl_framework.errors import PluginError, SplfError
+from spl_framework.core.errors import PluginError, SplfError
 from spl_framework.testing.laws import Bench, Broken, Case, Law
 from spl_framework.testing.verdicts import Failure, Verdict
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.arrays import AnyArray, FloatArray
+from spl_framework.core.arrays import AnyArray, FloatArray
 
 _MAX_PARTS = 2000
 _MAX_CHARACTERS = 300

@@ -5,9 +5,9 @@ import pytest
 
 import spl_framework as splf
 from spl_framework import InputError
-from spl_framework.data import find_sources
 from spl_framework.datasets import fetch, locate
 from spl_framework.datasets.known import known
+from spl_framework.tasks.reading import find_sources
 
 
 def names(data, purpose):

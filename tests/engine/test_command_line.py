@@ -8,7 +8,7 @@ from command import TOYS, splf, splf_json
 from toys import Bags, FastBags, bags
 
 import spl_framework
-from spl_framework.writing import write_output
+from spl_framework.files.writing import write_output
 
 READER = """
 class Reader(FastBags):

@@ -4,7 +4,7 @@ from toys import Bags, FastBags, bags
 
 import spl_framework as splf
 from spl_framework.execution.dataset import Dataset
-from spl_framework.training import Plan, Training
+from spl_framework.training.restarts import Plan, Training
 
 
 @pytest.mark.parametrize("solver", ["spl", "em"])

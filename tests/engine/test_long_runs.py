@@ -12,9 +12,9 @@ from command import splf as command_line
 from toys import Bags, FastBags, bags
 
 import spl_framework as splf
-from spl_framework import checkpoint
 from spl_framework.cli import progress
 from spl_framework.cli.signals import interruptible
+from spl_framework.training import checkpoint
 
 
 class Crash(Exception):

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from toys import Bags, FastBags, bags, block_feature
 
 import spl_framework as splf
-from spl_framework.catalogue import resolve
+from spl_framework.registry.catalogue import resolve
 
 
 class Watched:

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from toys import FastBags, bags
 
 import spl_framework as splf
-from spl_framework import limits
-from spl_framework.archive import read_archive, write_archive
+from spl_framework.core import limits
+from spl_framework.files.archive import read_archive, write_archive
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from command import TOYS, start
 import spl_framework
 import spl_framework.files
 from spl_framework import InputError, option
-from spl_framework.options import build_options
+from spl_framework.core.options import build_options
 
 ROOT = Path(__file__).parents[2]
 

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.sparse import coo_array, csr_array
 
 from spl_framework import Blocks, Rows
-from spl_framework.rows import differences, join, mix, stack_vectors
+from spl_framework.linalg.rows import differences, join, mix, stack_vectors
 
 matrices = arrays(np.float64, st.tuples(st.integers(1, 5), st.just(6)), elements=st.sampled_from([0, 0, 0.5, -2, 3]))
 layouts = st.sampled_from(

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spl_framework import InputError, limits
+from spl_framework import InputError
+from spl_framework.core import limits
 from spl_framework.files import list_files, plain_suffix, read_arrays, read_bytes, read_lines
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import spl_framework as splf
-from spl_framework import archive, limits
-from spl_framework.files import read_arrays, read_bytes, read_lines, read_table
+from spl_framework.core import limits
+from spl_framework.files import archive, read_arrays, read_bytes, read_lines, read_table
 
 
 def zipped(path, name, content, method=zipfile.ZIP_DEFLATED):

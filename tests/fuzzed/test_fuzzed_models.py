@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import spl_framework as splf
-from spl_framework import limits
+from spl_framework.core import limits
 
 
 def test_a_model_that_claims_em_does_not_list_every_forest(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from spl_framework.catalogue import GROUPS, OWN_DISTRIBUTION, _distribution, _entries
+from spl_framework.registry.catalogue import GROUPS, OWN_DISTRIBUTION, _distribution, _entries
 from spl_framework.testing import check
 
 EXAMPLES = int(os.environ.get("SPLF_LAW_EXAMPLES", 10))

@@ -2,7 +2,7 @@ import pytest
 
 from kit import wrong_solving, wrong_tasks
 from spl_framework import PluginError, Sample, make_task, train
-from spl_framework.data import demo_samples
+from spl_framework.tasks.reading import demo_samples
 from spl_framework.testing import check
 
 

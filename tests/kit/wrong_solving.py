@@ -6,7 +6,7 @@ import numpy as np
 
 from kit.wrong_tasks import caught_by
 from spl_framework import Iteration, Solution
-from spl_framework.catalogue import resolve
+from spl_framework.registry.catalogue import resolve
 
 
 class Forwarding:

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from spl_framework import InputError, limits
+from spl_framework import InputError
+from spl_framework.core import limits
 from spl_framework.files import read_image
 
 # Four grey quarters, so that every turn and mirror image differs.

@@ -13,7 +13,7 @@ from peers.workloads import Workload
 
 from spl_framework import AnyArray, FloatArray, IntArray, Problem, Scan, Step
 from spl_framework.execution.dataset import Dataset
-from spl_framework.training import Plan, Training
+from spl_framework.training.restarts import Plan, Training
 
 EPSILON, SEED = 1e-3, 0
 _REPEATS, _SECONDS_OF_REPEATS = 5, 5.0

@@ -1,6 +1,5 @@
 """Pairs of handwritten digits, with a latent rotation."""
 
-from spl_framework.catalogue import make_task
 from spl_framework.datasets import locate
 from spl_framework.experiments import tallies
 from spl_framework.experiments.compare import Grid
@@ -9,6 +8,7 @@ from spl_framework.experiments.paper.shared import MISSING, SOLVERS, Cases, Sett
 from spl_framework.experiments.runs import Job
 from spl_framework.experiments.sheets import Chart, Section, Table, plots_against_C
 from spl_framework.experiments.splits import Split
+from spl_framework.registry.catalogue import make_task
 
 _PUBLISHED_CUTS = {"1-7": 12, "2-7": 8, "3-8": 11, "8-9": 22}
 _UPRIGHT = " unrotated"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from spl_framework.data import read_samples
+from spl_framework.core.samples import Source
 from spl_framework.experiments import tallies
 from spl_framework.experiments.runs import Job, Outcome
 from spl_framework.experiments.sheets import Section, Table, colours
 from spl_framework.experiments.splits import Split
-from spl_framework.samples import Source
-from spl_framework.training import fit_task
+from spl_framework.tasks.reading import read_samples
+from spl_framework.training.restarts import fit_task
 
 Scale = Literal["quick", "default", "full"]
 Cases = Mapping[str, Sequence[Outcome]]

@@ -3,7 +3,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from spl_framework.archive import read_archive, write_archive
+from spl_framework.files.archive import read_archive, write_archive
 from spl_framework.testing.laws import Law
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.arrays import FloatArray, IntArray
-from spl_framework.pacing import Pacing
+from spl_framework.core.arrays import FloatArray, IntArray
+from spl_framework.pacing.loop import Pacing
 from spl_framework.testing.laws import Broken, Case, Law
 from spl_framework.testing.solving.bench import SolvingBench
 from spl_framework.testing.values import brief, first_change, snapshot

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.arrays import FloatArray
-from spl_framework.problem import Anchors, Problem
-from spl_framework.solving import CONVERGED, KeepsState, QPSolution, SharesWeights
+from spl_framework.core.arrays import FloatArray
+from spl_framework.objective.contracts import CONVERGED, KeepsState, QPSolution, SharesWeights
+from spl_framework.objective.problem import Anchors, Problem
 from spl_framework.testing.laws import Broken, Case, Law
 from spl_framework.testing.solving.bench import SolvingBench, through_a_file
 from spl_framework.testing.solving.tables import EPSILON, Table, tables, weightings

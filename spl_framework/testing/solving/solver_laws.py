@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.arrays import FloatArray
-from spl_framework.catalogue import resolve
-from spl_framework.solving import CONVERGED, Iteration, Solution
+from spl_framework.core.arrays import FloatArray
+from spl_framework.objective.contracts import CONVERGED, Iteration, Solution
+from spl_framework.registry.catalogue import resolve
 from spl_framework.testing.laws import Broken, Case, Law
 from spl_framework.testing.solving.bench import SolvingBench, through_a_file
 from spl_framework.testing.solving.tables import EPSILON, Table, tables, weightings

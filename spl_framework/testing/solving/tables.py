@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.batches import Choices, Scan
+from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
+from spl_framework.core.samples import Sample
 from spl_framework.execution.dataset import Dataset
-from spl_framework.listed import ListedTask
-from spl_framework.problem import Problem
-from spl_framework.samples import Sample
+from spl_framework.objective.problem import Problem
+from spl_framework.tasks.batches import Choices, Scan
+from spl_framework.tasks.listed import ListedTask
 from spl_framework.testing.values import brief
 
 EPSILON = 1e-3

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.arrays import FloatArray
-from spl_framework.batches import BatchTask
-from spl_framework.samples import Sample
-from spl_framework.tasks import Validates
+from spl_framework.core.arrays import FloatArray
+from spl_framework.core.samples import Sample
+from spl_framework.tasks.batches import BatchTask
+from spl_framework.tasks.protocols import Validates
 from spl_framework.testing.laws import Broken, Law
 from spl_framework.testing.tasks.bench import TaskBench, twin
 from spl_framework.testing.tasks.candidates import Candidate, ends

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spl_framework.batches import BatchTask, Choices, Scan
-from spl_framework.samples import Sample
-from spl_framework.tasks import FindsRival
+from spl_framework.core.samples import Sample
+from spl_framework.tasks.batches import BatchTask, Choices, Scan
+from spl_framework.tasks.protocols import FindsRival
 from spl_framework.testing.laws import Broken, Law
 from spl_framework.testing.tasks.bench import TaskBench
 from spl_framework.testing.tasks.candidates import Candidate, Vector, require_tie, rounding

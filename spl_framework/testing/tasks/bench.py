@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.arrays import FloatArray
-from spl_framework.blame import sample_name
-from spl_framework.catalogue import origin_of
-from spl_framework.data import demo_samples, read_samples
-from spl_framework.errors import InputError
+from spl_framework.core.arrays import FloatArray
+from spl_framework.core.errors import InputError
+from spl_framework.core.samples import Sample
 from spl_framework.execution.shard import Shard
-from spl_framework.samples import Sample
-from spl_framework.tasks import HasDemo, ListsCandidates
+from spl_framework.registry.blame import sample_name
+from spl_framework.registry.catalogue import origin_of
+from spl_framework.tasks.protocols import HasDemo, ListsCandidates
+from spl_framework.tasks.reading import demo_samples, read_samples
 from spl_framework.testing.laws import Broken, Law
 from spl_framework.testing.tasks import sampling
 from spl_framework.testing.tasks.candidates import Candidate, listing
 from spl_framework.testing.trial import is_authors
 from spl_framework.testing.values import brief, first_change, same, snapshot
-from spl_framework.training import fit_task
+from spl_framework.training.restarts import fit_task
 
 SHIFTS = 4096
 _FIRST_LATENTS = 12

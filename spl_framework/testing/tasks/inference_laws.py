@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from spl_framework.arrays import FloatArray
-from spl_framework.tasks import FindsRival
+from spl_framework.core.arrays import FloatArray
+from spl_framework.tasks.protocols import FindsRival
 from spl_framework.testing.laws import Broken, Law
 from spl_framework.testing.tasks.bench import Known, TaskBench
 from spl_framework.testing.tasks.candidates import Candidate, rounding

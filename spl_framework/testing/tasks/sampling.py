@@ -7,11 +7,11 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from hypothesis.strategies import SearchStrategy
 
-from spl_framework.blame import blamed
-from spl_framework.data import checked_samples
-from spl_framework.errors import PluginError
-from spl_framework.samples import Sample
-from spl_framework.tasks import HasStrata
+from spl_framework.core.errors import PluginError
+from spl_framework.core.samples import Sample
+from spl_framework.registry.blame import blamed
+from spl_framework.tasks.protocols import HasStrata
+from spl_framework.tasks.reading import checked_samples
 from spl_framework.testing.trial import for_each
 
 _DRAWS_TO_FIT = 100

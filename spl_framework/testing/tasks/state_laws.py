@@ -9,9 +9,9 @@ from typing import Any
 
 import cloudpickle
 
-from spl_framework.catalogue import origin_of
-from spl_framework.model import Model, load_model
-from spl_framework.samples import Sample
+from spl_framework.core.samples import Sample
+from spl_framework.model.trained import Model, load_model
+from spl_framework.registry.catalogue import origin_of
 from spl_framework.testing.laws import Broken, Law
 from spl_framework.testing.tasks.bench import TaskBench, ask, twin
 from spl_framework.testing.tasks.candidates import Candidate, require_tie

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spl_framework.arrays import FloatArray
-from spl_framework.batches import SummingBatch
+from spl_framework.core.arrays import FloatArray
+from spl_framework.tasks.batches import SummingBatch
 from spl_framework.testing.laws import Broken, Law
 from spl_framework.testing.tasks.batch_laws import clues, decoded, no_batch, require_score
 from spl_framework.testing.tasks.bench import TaskBench

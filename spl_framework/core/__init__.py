@@ -1,0 +1,1 @@
+"""Errors, array types, options, samples and limits: what every other folder uses."""

@@ -1,0 +1,97 @@
+"""What passes between files, tasks and models."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from spl_framework.core.arrays import FloatArray
+
+
+@dataclass(slots=True)
+class Sample:
+    """An input and its output. The engine never looks inside either.
+
+    Attributes
+    ----------
+    y
+        The true output, or None where it is not known.
+    weight
+        Multiplies this sample's slack in the objective.
+    name
+        How messages, predictions and reports refer to the sample.
+    group
+        Samples of one group, such as a document's mentions, stay in one fold.
+    """
+
+    x: Any
+    y: Any = None
+    weight: float = 1.0
+    name: str = ""
+    group: Hashable = None
+
+
+@dataclass(slots=True)
+class Prediction:
+    """The best (y, h) and its score w·Φ. A model trained by EM adds each output with its probability."""
+
+    y: Any
+    h: Any
+    score: float
+    probabilities: Sequence[tuple[Any, float]] | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file or folder that exists, and the label given to all of it by ``LABEL=PATH``."""
+
+    path: Path
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A request to read samples. Labels may be missing only when the purpose is "predict"."""
+
+    sources: Sequence[Source]
+    purpose: Literal["train", "evaluate", "predict"] = "train"
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Results:
+    """A model's predictions for some samples, with its weights and the summary made when it was trained."""
+
+    w: FloatArray
+    samples: Sequence[Sample]
+    predictions: Sequence[Prediction]
+    summary: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Format:
+    """One way to write results.
+
+    Attributes
+    ----------
+    render
+        Gives a file's content, or (relative name, content) pairs for a folder. The engine does the writing.
+    suffixes
+        Endings of ``--out``, such as ".csv", that choose this format.
+    needs_data
+        False for a view of the model alone, such as its weights as a picture.
+    """
+
+    name: str
+    help: str
+    render: Callable[[Results], str | bytes | Iterable[tuple[str, bytes]]]
+    suffixes: tuple[str, ...] = ()
+    needs_data: bool = True
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A named choice of options, and the C that goes with it."""
+
+    options: Mapping[str, Any]
+    C: float | None = None

@@ -1,0 +1,1 @@
+"""Sparse and blocked rows, and compiled arithmetic on them."""

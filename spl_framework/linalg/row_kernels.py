@@ -1,0 +1,103 @@
+"""Compiled arithmetic on `Rows`. A store is the tuple (values, bounds, offsets, columns).
+
+Positions are unsigned, because Numba's check for negative indices stops a loop from vectorising.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from spl_framework.core.arrays import BoolArray, FloatArray, IntArray
+from spl_framework.linalg.jit import kernel
+
+
+@kernel
+def dot(store: Any, row: int, w: FloatArray) -> float:
+    values, bounds, offsets, columns = store
+    start, length = np.uint64(bounds[row]), np.uint64(bounds[row + 1] - bounds[row])
+    total = 0.0
+    if len(columns):
+        for j in range(length):
+            total += values[start + j] * w[np.uint32(columns[start + j])]
+    else:
+        offset = np.uint64(offsets[row])
+        for j in range(length):
+            total += values[start + j] * w[offset + j]
+    return total
+
+
+@kernel
+def add(store: Any, row: int, factor: float, w: FloatArray) -> None:
+    values, bounds, offsets, columns = store
+    start, length = np.uint64(bounds[row]), np.uint64(bounds[row + 1] - bounds[row])
+    if len(columns):
+        for j in range(length):
+            w[np.uint32(columns[start + j])] += factor * values[start + j]
+    else:
+        offset = np.uint64(offsets[row])
+        for j in range(length):
+            w[offset + j] += factor * values[start + j]
+
+
+@kernel
+def clear(store: Any, row: int, w: FloatArray) -> None:
+    """Zero the places of w that a row touches."""
+    _, bounds, offsets, columns = store
+    start, length = np.uint64(bounds[row]), np.uint64(bounds[row + 1] - bounds[row])
+    if len(columns):
+        for j in range(length):
+            w[np.uint32(columns[start + j])] = 0.0
+    else:
+        offset = np.uint64(offsets[row])
+        for j in range(length):
+            w[offset + j] = 0.0
+
+
+@kernel
+def dots(store: Any, rows: IntArray, w: FloatArray, out: FloatArray) -> None:
+    for place in range(len(rows)):
+        out[place] = dot(store, rows[place], w)
+
+
+@kernel
+def add_many(store: Any, rows: IntArray, factors: FloatArray, w: FloatArray) -> None:
+    for place in range(len(rows)):
+        if factors[place] != 0.0:
+            add(store, rows[place], factors[place], w)
+
+
+@kernel
+def copy_rows(source: Any, starts: IntArray, first: int, order: IntArray, target: Any, bounds: IntArray) -> None:
+    """Fill each row of the target that `order` takes from this source, whose rows are numbered from `first`."""
+    for row in range(len(order)):
+        if first <= order[row] < first + len(starts) - 1:
+            start, place = np.uint64(starts[order[row] - first]), np.uint64(bounds[row])
+            for j in range(np.uint64(bounds[row + 1] - bounds[row])):
+                target[place + j] = source[start + j]
+
+
+@kernel
+def mark_filled(values: FloatArray, out: BoolArray) -> None:
+    for row in range(len(out)):
+        out[row] = False
+        for j in range(values.shape[1]):
+            if values[row, j] != 0:
+                out[row] = True
+                break
+
+
+@kernel
+def mark_different(first: Any, second: Any, rows: IntArray, out: BoolArray) -> None:
+    values, bounds, offsets, columns = first
+    other_values, other_bounds, other_offsets, other_columns = second
+    for place in range(len(rows)):
+        row = rows[place]
+        length = bounds[row + 1] - bounds[row]
+        different = length != other_bounds[row + 1] - other_bounds[row] or offsets[row] != other_offsets[row]
+        if not different:
+            start, other = np.uint64(bounds[row]), np.uint64(other_bounds[row])
+            for j in range(np.uint64(length)):
+                different |= values[start + j] != other_values[other + j]
+            for j in range(np.uint64(length if len(columns) else 0)):
+                different |= columns[start + j] != other_columns[other + j]
+        out[place] = different

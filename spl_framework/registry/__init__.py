@@ -1,0 +1,1 @@
+"""Finding and making plugins, and saying which one failed."""

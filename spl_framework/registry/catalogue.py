@@ -1,0 +1,223 @@
+"""Finding plugins by name. Only the one in use is imported, and a broken one harms no other."""
+
+import functools
+import importlib.util
+import sys
+from collections.abc import Mapping
+from contextlib import redirect_stdout
+from dataclasses import asdict, dataclass, is_dataclass
+from importlib.metadata import EntryPoint, entry_points
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pluggy
+
+from spl_framework.core.errors import InputError, PluginError, SplfError
+from spl_framework.core.options import NoOptions, build_options, describe_options, options_class, parse_pairs, suggest
+from spl_framework.registry import hooks
+
+GROUPS = {
+    "task": "spl_framework.tasks",
+    "solver": "spl_framework.solvers",
+    "qp": "spl_framework.qp",
+    "pace": "spl_framework.paces",
+}
+OWN_DISTRIBUTION = "spl-framework"
+_ORIGIN = "_splf_origin"
+_REQUIRED = {
+    "task": (
+        "n_features",
+        "joint_feature",
+        "latent_inference",
+        "loss_augmented_inference",
+        "loss",
+        "predict",
+        "initial_latent",
+    ),
+    "solver": ("fit",),
+    "qp": ("start",),
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    kind: str
+    distribution: str
+    error: str | None
+    description: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a plugin object was made. Only an installed one can be made again from its name."""
+
+    name: str
+    options: Mapping[str, Any]
+    installed: bool
+    reading: frozenset[str]
+    preset_C: float | None = None
+
+
+def list_plugins(name: str | None = None) -> list[Listing]:
+    """Import every plugin, or those of one name, and say how that went."""
+    listings = []
+    for kind in GROUPS:
+        for entry in _entries(kind):
+            if name in (None, entry.name):
+                try:
+                    error, description = None, (_load_entry(kind, entry).__doc__ or "").strip().partition("\n")[0]
+                except PluginError as failure:
+                    error, description = str(failure), ""
+                listings.append(Listing(entry.name, kind, _distribution(entry), error, description))
+    return listings
+
+
+def plugin_names(kind: str) -> list[str]:
+    return sorted({entry.name for entry in _entries(kind)})
+
+
+def load_plugin(kind: str, name: str) -> Any:
+    """The class, or for a pace the function, registered under a name or in a ``.py`` file."""
+    if name.endswith(".py"):
+        return _load_file(kind, Path(name).resolve())
+    claims = [entry for entry in _entries(kind) if entry.name == name]
+    if not claims:
+        raise InputError(f"there is no {kind} called {name!r}; {suggest(name, plugin_names(kind), 'installed')}")
+    return _load_entry(kind, min(claims, key=lambda entry: _distribution(entry) != OWN_DISTRIBUTION))
+
+
+def make_task(task: str | PathLike[str] | type, /, preset: str | None = None, **options: Any) -> Any:
+    """Make a task from its name, a ``.py`` file or its class. Options given here override the preset's."""
+    return make_plugin("task", task, options, preset)
+
+
+def make_plugin(kind: str, plugin: Any, options: Mapping[str, Any], preset: str | None = None) -> Any:
+    if isinstance(plugin, type):
+        made_by, (name, installed) = plugin, _name_of_class(kind, plugin)
+    else:
+        made_by, installed = load_plugin(kind, str(plugin)), not str(plugin).endswith(".py")
+        name = str(plugin) if installed else Path(plugin).name
+    preset_C = None
+    if preset is not None:
+        presets = getattr(made_by, "presets", {})
+        if preset not in presets:
+            raise InputError(f"{kind} {name} has no preset {preset!r}; {suggest(preset, presets, 'its presets')}")
+        options, preset_C = {**presets[preset].options, **options}, presets[preset].C
+    try:
+        resolved = build_options(made_by, options, f"{kind} {name}")
+        made = made_by() if options_class(made_by) is NoOptions else made_by(resolved)
+        # Frozen dataclasses make good plugins, and they refuse setattr.
+        vars(made)[_ORIGIN] = Origin(name, asdict(resolved), installed, _reading(made_by), preset_C)
+    except SplfError:
+        raise
+    except Exception as error:
+        raise PluginError(f"{kind} {name} could not be made: {type(error).__name__}: {error}") from error
+    return made
+
+
+def resolve(kind: str, plugin: Any) -> Any:
+    """Make a plugin from ``name:key=value,key=value`` or from its class. One that is made already passes."""
+    if isinstance(plugin, str | PathLike):
+        name, _, pairs = (str(plugin), "", "") if str(plugin).endswith(".py") else str(plugin).partition(":")
+        return make_plugin(kind, name.strip(), parse_pairs(filter(None, pairs.split(","))))
+    return make_plugin(kind, plugin, {}) if isinstance(plugin, type) else plugin
+
+
+def check_methods(kind: str, plugin: Any) -> None:
+    if missing := [name for name in _REQUIRED[kind] if name not in dir(plugin)]:
+        raise PluginError(f"{kind} {origin_of(kind, plugin).name} lacks {', '.join(missing)}; add what is missing")
+
+
+def origin_of(kind: str, plugin: Any) -> Origin:
+    if (origin := getattr(plugin, _ORIGIN, None)) is not None:
+        return origin
+    options: Any = getattr(plugin, "options", None)
+    name, installed = _name_of_class(kind, type(plugin))
+    return Origin(name, asdict(options) if is_dataclass(type(options)) else {}, installed, _reading(plugin))
+
+
+def _reading(plugin: Any) -> frozenset[str]:
+    return frozenset(entry.name for entry in describe_options(plugin) if entry.reading)
+
+
+def _name_of_class(kind: str, plugin: type) -> tuple[str, bool]:
+    package = plugin.__module__.partition(".")[0]
+    for entry in _entries(kind):
+        if entry.module.partition(".")[0] == package:
+            try:
+                if _load_entry(kind, entry) is plugin:
+                    return entry.name, True
+            except PluginError:
+                continue
+    return plugin.__name__, False
+
+
+@functools.cache
+def _entries(kind: str) -> list[EntryPoint]:
+    return sorted(_all_entries().select(group=GROUPS[kind]), key=lambda entry: entry.name)
+
+
+_all_entries = functools.cache(entry_points)
+
+
+@functools.cache
+def _distribution_name(distribution: Any) -> str:
+    return distribution.name if distribution else ""
+
+
+def _distribution(entry: EntryPoint) -> str:
+    return _distribution_name(entry.dist)
+
+
+def _load_entry(kind: str, entry: EntryPoint) -> Any:
+    others = [other for other in _entries(kind) if other.name == entry.name and other is not entry]
+    if others and _distribution(entry) != OWN_DISTRIBUTION:
+        claimants = " and ".join(sorted(map(_distribution, [entry, *others])))
+        raise PluginError(f"the {kind} name {entry.name!r} is claimed by {claimants}; uninstall or rename one")
+    try:
+        with redirect_stdout(sys.stderr):
+            loaded = entry.load()
+            return _ask_hook(kind, loaded) if isinstance(loaded, ModuleType) else loaded
+    except (Exception, SystemExit) as error:
+        raise PluginError(
+            f"{kind} {entry.name} from {_distribution(entry)} failed to load: {_reason(error)}; "
+            "mend, upgrade or uninstall it"
+        ) from error
+
+
+@functools.cache
+def _load_file(kind: str, path: Path) -> Any:
+    import cloudpickle
+
+    if not path.is_file():
+        raise InputError(f"no such file; give the path of a .py file that defines the {kind}", path)
+    spec = importlib.util.spec_from_file_location(f"splf_file_{len(sys.modules)}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    # Workers cannot import the file, so its classes travel whole.
+    cloudpickle.register_pickle_by_value(module)
+    try:
+        with redirect_stdout(sys.stderr):
+            spec.loader.exec_module(module)
+            return _ask_hook(kind, module)
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"{path} failed to load: {_reason(error)}") from error
+
+
+def _ask_hook(kind: str, module: ModuleType) -> Any:
+    manager = pluggy.PluginManager("spl_framework")
+    manager.add_hookspecs(hooks)
+    manager.register(module)
+    name = f"splf_{kind}"
+    if (plugin := getattr(manager.hook, name)()) is not None:
+        return plugin
+    if hasattr(module, name) and not getattr(manager.hook, name).get_hookimpls():
+        raise PluginError(f"its function {name} lacks the decorator @spl_framework.hookimpl")
+    raise PluginError(f"it needs a function {name}, decorated with @spl_framework.hookimpl, that returns the {kind}")
+
+
+def _reason(error: BaseException) -> str:
+    return str(error) if isinstance(error, SplfError) else f"{type(error).__name__}: {error}"

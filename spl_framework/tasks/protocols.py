@@ -1,0 +1,144 @@
+"""What a task supplies: one required protocol, and a small one for each optional ability.
+
+A task's class is called with an instance of its ``Options`` dataclass, or with nothing if it has none.
+The first line of its docstring is its description.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from spl_framework.core.arrays import FloatArray
+from spl_framework.core.history import Run, Summary
+from spl_framework.core.samples import Format, Preset, Reading, Results, Sample
+from spl_framework.tasks.views import View
+
+
+class Task(Protocol):
+    """The mathematics of a latent structural SVM, for one sample. No method may change its arguments."""
+
+    @property
+    def n_features(self) -> int:
+        """The length of w."""
+
+    def joint_feature(self, x: Any, y: Any, h: Any) -> Any:
+        """Φ(x, y, h): a 1-D NumPy array, or a SciPy sparse vector or single row."""
+
+    def latent_inference(self, w: FloatArray, x: Any, y: Any) -> Any:
+        """The h with the highest w·Φ(x, y, h)."""
+
+    def loss_augmented_inference(self, w: FloatArray, x: Any, y: Any) -> tuple[Any, Any]:
+        """The (y', h) with the highest w·Φ(x, y', h) + Δ(y, y', h)."""
+
+    def loss(self, x: Any, y: Any, y_pred: Any, h_pred: Any) -> float:
+        """Δ(y, y_pred, h_pred): never negative, and 0 for the true y."""
+
+    def predict(self, w: FloatArray, x: Any) -> tuple[Any, Any]:
+        """The (y, h) with the highest w·Φ(x, y, h)."""
+
+    def initial_latent(self, x: Any, y: Any, rng: np.random.Generator) -> Any:
+        """A first h, before there is a w."""
+
+
+@runtime_checkable
+class FindsRival(Protocol):
+    """A task that can leave the true y out of loss-augmented inference. This allows the tight bound."""
+
+    def rival_inference(self, w: FloatArray, x: Any, y: Any) -> tuple[Any, Any] | None:
+        """The best (y', h) by score plus loss among those with a loss above 0, or None if there is none."""
+
+
+@runtime_checkable
+class ListsCandidates(Protocol):
+    """A task that can list its (y, h). This allows EM, and checks by brute force."""
+
+    def outputs(self, x: Any) -> Iterable[Any]:
+        """Every y that could be predicted for x."""
+
+    def latents(self, x: Any, y: Any) -> Iterable[Any]:
+        """Every h that goes with x and y."""
+
+
+@runtime_checkable
+class Validates(Protocol):
+    def is_valid(self, x: Any, y: Any, h: Any) -> bool:
+        """Whether h is a latent value that x and y allow."""
+
+
+@runtime_checkable
+class Fits(Protocol):
+    """A task that learns something from its training data before w: class names, a PCA, a vocabulary."""
+
+    state_version: int
+
+    def fit(self, samples: Sequence[Sample]) -> None:
+        """Set attributes from the training samples. The engine calls it on a shallow copy of the task."""
+
+    def state(self) -> Mapping[str, Any]:
+        """What ``fit`` found, for the model file. Each value is JSON or an array of numbers."""
+
+    def restore(self, state: Mapping[str, Any], version: int) -> None:
+        """Take back a saved state. ``version`` is the ``state_version`` that wrote it, never a later one."""
+
+
+@runtime_checkable
+class Reads(Protocol):
+    def read(self, reading: Reading) -> Sequence[Sample]:
+        """Turn files into samples, or raise `InputError`. Training data is read before ``fit``."""
+
+
+@runtime_checkable
+class HasDemo(Protocol):
+    def demo(self, rng: np.random.Generator) -> Sequence[Sample]:
+        """Generate a small labelled data set. It is called once for training and once for testing."""
+
+
+@runtime_checkable
+class Scores(Protocol):
+    def metrics(self, results: Results) -> Mapping[str, float]:
+        """Named figures, the main one first. Without it the engine reports the mean ``loss``."""
+
+
+@runtime_checkable
+class Writes(Protocol):
+    def formats(self) -> Sequence[Format]:
+        """The ways to write results, the default first. Without it the engine writes a CSV table."""
+
+
+@runtime_checkable
+class HasPresets(Protocol):
+    presets: Mapping[str, Preset]
+
+
+@runtime_checkable
+class ChoosesC(Protocol):
+    def default_C(self, samples: Sequence[Sample]) -> float:
+        """The C to use when neither the user nor a preset gives one. Without it, C is 100."""
+
+
+@runtime_checkable
+class HasStrata(Protocol):
+    def stratum(self, x: Any, y: Any) -> Hashable:
+        """The sample's class, for balancing the easy set and the folds."""
+
+
+@runtime_checkable
+class ProposesMoves(Protocol):
+    def moves(self, w: FloatArray) -> Sequence[FloatArray]:
+        """Weights near w that descent cannot reach, such as a motif shifted by one position.
+
+        The solver imputes latent values from each, trains on, and keeps the result if it is better.
+        """
+
+
+@runtime_checkable
+class Summarises(Protocol):
+    def summarise(self, run: Run) -> Summary:
+        """Say what was learnt. It is called once, after training."""
+
+
+@runtime_checkable
+class Draws(Protocol):
+    def views(self, run: Run) -> Sequence[View]:
+        """The task's own part of the report."""

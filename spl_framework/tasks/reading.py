@@ -1,0 +1,103 @@
+"""From what the user names as data to a task's samples."""
+
+import difflib
+import math
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from spl_framework.core.errors import InputError
+from spl_framework.core.samples import Reading, Sample, Source
+from spl_framework.registry.blame import blamed, sample_name
+from spl_framework.registry.catalogue import origin_of, resolve
+from spl_framework.tasks.protocols import HasDemo, Reads
+
+Purpose = Literal["train", "evaluate", "predict"]
+Named = str | PathLike[str] | Source
+
+
+def read_samples(task: Any, data: Named | Iterable[Named], purpose: Purpose = "train", seed: int = 0) -> list[Sample]:
+    """Read files, folders, ``LABEL=PATH`` or public data sets with a task's reader.
+
+    Read data to evaluate or predict with ``model.task``, which has been fitted.
+    """
+    task = resolve("task", task)
+    name = origin_of("task", task).name
+    if not isinstance(task, Reads):
+        raise InputError(f"task {name} cannot read files; give it a method read, or leave out --data to use its demo")
+    sources = find_sources([data] if isinstance(data, str | PathLike | Source) else data, purpose)
+    with blamed("task", task, "read"):
+        samples = list(task.read(Reading(sources, purpose, seed)))
+    if not samples:
+        raise InputError(f"task {name} found no samples here; check the data and the options", sources[0].path)
+    return checked_samples(samples, labelled=purpose != "predict")
+
+
+def demo_samples(task: Any, seed: int, part: int) -> list[Sample]:
+    """The demo's training data (part 0) or test data (part 1)."""
+    if not isinstance(task, HasDemo):
+        raise InputError(f"task {origin_of('task', task).name} has no demo; give it data with --data")
+    with blamed("task", task, "demo"):
+        return checked_samples(task.demo(np.random.default_rng([seed, part])), labelled=True)
+
+
+def find_sources(data: Iterable[Named], purpose: Purpose) -> list[Source]:
+    sources = [source for item in data for source in _sources(item, purpose)]
+    if not sources:
+        raise InputError("no data was given; name a file or a folder")
+    return sources
+
+
+def checked_samples(samples: Iterable[Sample], labelled: bool) -> list[Sample]:
+    listed = list(samples)
+    if not listed:
+        raise InputError("there are no samples; give at least one")
+    for row, sample in enumerate(listed):
+        if not isinstance(sample, Sample):
+            raise InputError(f"item {row + 1} is a {type(sample).__name__}; wrap each in spl_framework.Sample(x, y)")
+        if labelled and sample.y is None:
+            raise InputError(f"{sample_name(listed, row)} has no label; label it, or use it for prediction only")
+        if not 0 <= sample.weight < math.inf:
+            raise InputError(f"{sample_name(listed, row)} has weight {sample.weight}; give a finite weight from 0 up")
+    return listed
+
+
+def input_paths(*named: Sequence[str]) -> list[Path]:
+    return [_source(item).path for items in named for item in items]
+
+
+def _sources(item: Named, purpose: Purpose) -> list[Source]:
+    """A path that exists wins over the name of a public data set."""
+    source = item if isinstance(item, Source) else _source(str(item))
+    if _exists(source.path):
+        return [source]
+    mend = "check the path"
+    if isinstance(item, str) and "/" not in item and source.label is None:
+        from spl_framework.datasets import locate
+        from spl_framework.datasets.known import known
+
+        name, _, split = item.partition(":")
+        if name.lower() in known():
+            return [Source(path) for path in locate(name, split, purpose)]
+        if close := difflib.get_close_matches(name.lower(), known(), n=1, cutoff=0.75):
+            mend += f", or did you mean the public data set {close[0]}?"
+    raise InputError(f"no such file or folder; {mend}", source.path)
+
+
+def _source(text: str) -> Source:
+    label, equals, rest = text.partition("=")
+    if equals and label and rest and "/" not in label and not _exists(Path(text)):
+        return Source(Path(rest).expanduser(), label)
+    if not text:
+        raise InputError("the name of the data is empty; name a file or a folder")
+    return Source(Path(text).expanduser())
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror}); check the path", path) from None
