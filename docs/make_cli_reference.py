@@ -1,4 +1,4 @@
-"""Write docs/cli.md from the commands' and the plugins' own help: ``python docs/make_cli_reference.py``."""
+"""Write docs/start/cli.md from the commands' and the plugins' own help: ``python docs/make_cli_reference.py``."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -66,4 +66,4 @@ def reference() -> str:
 
 
 if __name__ == "__main__":
-    Path(__file__).with_name("cli.md").write_text(reference(), encoding="utf-8")
+    (Path(__file__).parent / "start/cli.md").write_text(reference(), encoding="utf-8")

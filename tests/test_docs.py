@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*/*.md"))]
 
 
 def text(path):
@@ -14,7 +14,7 @@ def text(path):
 
 def test_the_command_reference_is_current():
     reference = runpy.run_path(str(ROOT / "docs/make_cli_reference.py"))["reference"]()
-    assert text(ROOT / "docs/cli.md") == reference, "run: python docs/make_cli_reference.py"
+    assert text(ROOT / "docs/start/cli.md") == reference, "run: python docs/make_cli_reference.py"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -29,4 +29,4 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text(PAGES[0])] == []
+    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in text(PAGES[0])] == []

@@ -26,7 +26,7 @@ def test_the_illustration_shows_the_easy_set_growing_as_K_falls(monkeypatch, tmp
 
 def test_the_manuals_examples_run():
     pytest.importorskip("sklearn")
-    manual = (ROOT / "docs/self-pacing-anything.md").read_text("utf-8")
+    manual = (ROOT / "docs/start/self-pacing-anything.md").read_text("utf-8")
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
     assert names["result"].model == pytest.approx(names["points"].mean())

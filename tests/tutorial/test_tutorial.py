@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-TUTORIAL = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+TUTORIAL = (ROOT / "docs/extending/tutorial.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"^From \[`[^`]+`\]\(\.\./(examples/splf-bags/\S+)\):\n\n```\w+\n(.*?)^```$", TUTORIAL, re.M | re.S)
 
 
