@@ -30,7 +30,7 @@ Maker = Callable[[Path, Path, int], list[object]]
 
 MOTIF = "GCGTGGGCGT"
 SHORT = "cccp:max_iterations=2"
-JOBS = "Work", "`--jobs 1`", "`--jobs 2`", "Times faster (aim: 1.6)"
+JOBS = "Work", "`--jobs 1`", "`--jobs 2`", "Times faster"
 
 
 def documents(data: Path, folder: Path, times: int) -> list[object]:

@@ -37,7 +37,7 @@ TASKS = "coref", "digits", "motif", "objects"
 ONE_SOLVE = "cccp:max_iterations=1"
 DLIB_CACHE = 0
 LIBLINEAR_TOLS = 1.5, 1, 0.7, 0.5, 0.4, 0.3, 0.2, 0.1, 0.03, 0.01
-RACE = "Objective, ours / peer", "Whole run, ours / peer", "To the same objective, ours / peer", "Times faster", "Aim"
+RACE = "Objective, ours / peer", "Whole run, ours / peer", "To the same objective, ours / peer", "Times faster"
 NOBODY = 65534
 COUNTING = """
 import pathlib, sys
@@ -77,8 +77,8 @@ def pystruct(data: Path, peers: Path) -> None:
         for race in (Race(read(data)) for read in PUBLISHED):
             name = race.workload.name
             theirs = race.theirs(driver, "batch")
-            for qp, aim in (("dual", 50), ("osqp", 2)):
-                yield name, f"`{qp}`", *verdict(race, race.objective, race.ours("cccp", qp), theirs), aim
+            for qp in "dual", "osqp":
+                yield name, f"`{qp}`", *verdict(race, race.objective, race.ours("cccp", qp), theirs)
 
     print_table(("Problem", "Back end", *RACE), rows())
 
@@ -92,8 +92,8 @@ def dlib(data: Path, peers: Path) -> None:
             race, name = Race(workload), workload.name
             ours = race.ours(ONE_SOLVE)
             runs = sorted((race.theirs(compiled, DLIB_CACHE) for _ in range(3)), key=lambda run: run.seconds[-1])
-            yield name, "C++", *verdict(race, race.convex_objective, ours, runs[1]), 30
-            yield name, "Python", *verdict(race, race.convex_objective, ours, race.theirs(binding, DLIB_CACHE)), 30
+            yield name, "C++", *verdict(race, race.convex_objective, ours, runs[1])
+            yield name, "Python", *verdict(race, race.convex_objective, ours, race.theirs(binding, DLIB_CACHE))
 
     print_table(("Problem", "dlib from", *RACE), rows())
 
@@ -112,7 +112,7 @@ def liblinear(data: Path, peers: Path) -> None:
                 break
         else:
             raise SystemExit(f"{name}: liblinear does not reach {target} at any tol")
-        return name, f"{race.workload.C:g}", tol, *verdict(race, race.objective, ours, theirs, target=target), 1
+        return name, f"{race.workload.C:g}", tol, *verdict(race, race.objective, ours, theirs, target=target)
 
     models = {"Default features": {}, "Raw pixels": {"features": "pixels", "components": 0, "C": 600.0}}
     print_table(("Ten-class MNIST", "C", "Its `tol`", *RACE), (row(name, **model) for name, model in models.items()))
@@ -122,25 +122,24 @@ def plain(data: Path, peers: Path) -> None:
     """The task of peers/per_sample.py under both trainers."""
     race = Race(workloads.plain_digits(data))
     theirs = race.theirs(install.python_driver(peers, "pystruct"), "per-sample")
-    row = race.workload.name, *verdict(race, race.objective, race.ours("cccp"), theirs), 10
+    row = race.workload.name, *verdict(race, race.objective, race.ours("cccp"), theirs)
     print_table(("Problem", *RACE), [row])
 
 
 def spl(data: Path, _: Path) -> None:
     """Whole runs of `spl` and `cccp`."""
 
-    def row(race: Race, aim: int) -> Row:
+    def row(race: Race) -> Row:
         paced, unpaced = race.ours("spl"), race.ours("cccp")
         return (
             race.workload.name,
             " / ".join(f"{race.objective(run.weights[-1]):.3f}" for run in (paced, unpaced)),
             " / ".join(duration(run.seconds[-1]) for run in (paced, unpaced)),
             f"{paced.seconds[-1] / unpaced.seconds[-1]:.2f}",
-            aim,
         )
 
-    rows = (row(Race(read(data)), aim) for read, aim in zip(PUBLISHED, (5, 3, 3), strict=True))
-    print_table(("Problem", "Objective, `spl` / `cccp`", "Time, `spl` / `cccp`", "Ratio", "Aim, at most"), rows)
+    rows = (row(Race(read(data))) for read in PUBLISHED)
+    print_table(("Problem", "Objective, `spl` / `cccp`", "Time, `spl` / `cccp`", "Ratio"), rows)
 
 
 def median_time(work: Callable[[], object]) -> float:
@@ -245,7 +244,7 @@ def start_up(_: Path, __: Path) -> None:
         turns = [[measure(*python, code, "--help").cpu for code in programs.values()] for _ in range(22)]
     times = np.median(turns[1:], axis=0)
     rows = ((name, duration(own), f"{times[0] / own:.2f}") for name, own in zip(programs, times, strict=True))
-    print_table(("Program", "Time", "`splf --help` ÷ it (aim: at most 1.5)"), rows)
+    print_table(("Program", "Time", "`splf --help` ÷ it"), rows)
 
 
 def demo(python: Sequence[object], task: str) -> tuple[Measured, int]:
