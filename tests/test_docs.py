@@ -1,5 +1,6 @@
 import re
 import runpy
+import shutil
 from pathlib import Path
 
 import pytest
@@ -30,3 +31,39 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in text(PAGES[0])] == []
+
+
+@pytest.fixture
+def build_site(tmp_path):
+    """Build a site of one page with the real settings. Docstrings are left unexpanded, which is the slow part."""
+    pytest.importorskip("mkdocs")
+    from mkdocs.commands.build import build
+    from mkdocs.config import load_config
+
+    shutil.copytree(ROOT / "docs/site", tmp_path / "docs/site")
+    (tmp_path / "examples").mkdir()
+    (tmp_path / "examples/one.py").write_text("a_linked_example = 1\n", encoding="utf-8")
+
+    def build_with(link):
+        (tmp_path / "README.md").write_text(f"# Title\n\n{link}\n", encoding="utf-8")
+        build(load_config(str(tmp_path / "docs/site/mkdocs.yml"), nav=["index.md"], plugins=[], watch=[]))
+        return tmp_path / "build/site"
+
+    return build_with
+
+
+def test_the_site_holds_linked_files_and_every_public_name(build_site):
+    import spl_framework
+
+    site = build_site("[An example](examples/one.py), [the top](#title) and `code[0](x)`")
+    assert 'href="source/examples/one.py.html"' in text(site / "index.html")
+    assert "a_linked_example" in text(site / "source/examples/one.py.html")
+    listed = re.findall(r"::: spl_framework\.public\.(\w+)", text(site / "api/spl_framework.html"))
+    assert sorted(listed) == sorted(spl_framework.__all__)
+
+
+@pytest.mark.parametrize("target", ["docs/gone.md", "examples/gone.py", "#gone", "README.md#gone"])
+def test_a_broken_link_fails_the_site(build_site, target):
+    with pytest.raises(SystemExit) as stop:
+        build_site(f"[Gone]({target})")
+    assert "1 warnings in strict mode" in stop.value.message

@@ -1,6 +1,6 @@
-"""Make the README's picture: a view from each task's report on its generated demo data.
+"""Make the manual's picture of the reports: a view from each task's report on its generated demo data.
 
-python examples/readme_picture.py docs/images/tasks.png
+python examples/report_picture.py docs/images/tasks.png
 
 It needs Playwright, from the extra "test", and chromium on PATH.
 """
