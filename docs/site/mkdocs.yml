@@ -71,8 +71,10 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
-            filters: ["!^_"]
+            extensions: [members.py]
+            filters: ["!^_", "^__(call|len)__$"]
             heading_level: 3
+            inherited_members: true
             line_length: 88
             members_order: source
             merge_init_into_class: true

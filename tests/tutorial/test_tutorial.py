@@ -5,7 +5,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 TUTORIAL = (ROOT / "docs/extending/tutorial.md").read_text(encoding="utf-8")
-BLOCKS = re.findall(r"^From \[`[^`]+`\]\(\.\./(examples/splf-bags/\S+)\):\n\n```\w+\n(.*?)^```$", TUTORIAL, re.M | re.S)
+BLOCKS = re.findall(
+    r"^From \[`[^`]+`\]\(\.\./\.\./(examples/splf-bags/\S+)\):\n\n```\w+\n(.*?)^```$", TUTORIAL, re.M | re.S
+)
 
 
 def test_every_block_names_its_source():
