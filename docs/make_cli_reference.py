@@ -8,7 +8,8 @@ from typer.main import get_command
 
 from spl_framework.cli import app
 from spl_framework.cli.plugins import as_typed, details, preset_flags
-from spl_framework.registry.catalogue import OWN_DISTRIBUTION, list_plugins
+from spl_framework.registry.catalogue import list_plugins
+from spl_framework.registry.entries import OWN_DISTRIBUTION
 
 OPENING = """# Commands and options
 

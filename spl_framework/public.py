@@ -23,9 +23,12 @@ from spl_framework.objective.contracts import (
     Solver,
 )
 from spl_framework.objective.problem import Anchors, Problem, Violations
-from spl_framework.pacing.loop import Fit, Learner, Pace, Paced, Pacing, Round, Schedule, self_paced
+from spl_framework.pacing.easy_set import EasySet, Pace, Pacing, Schedule
+from spl_framework.pacing.search import Fit, Round, Search
 from spl_framework.registry.catalogue import make_task
 from spl_framework.registry.hooks import hookimpl
+from spl_framework.searches.likelihood import LikelihoodSearch
+from spl_framework.searches.margin import Aids, MarginSearch
 from spl_framework.tasks.array_batch import ArrayBatch
 from spl_framework.tasks.batches import Batch, BatchTask, Choices, Posterior, Scan, SummingBatch, Sums
 from spl_framework.tasks.class_batch import BestLatents, ClassBatch, LatentScores
@@ -50,9 +53,12 @@ from spl_framework.tasks.protocols import (
 )
 from spl_framework.tasks.reading import read_samples
 from spl_framework.tasks.views import Box, Curve, Gallery, MarkedText, Picture, Span, Tile, View
-from spl_framework.training.restarts import Interrupted, train
+from spl_framework.training.any_learner import Learner, Paced, self_paced
+from spl_framework.training.restarts import Interrupted
+from spl_framework.training.train import train
 
 __all__ = [
+    "Aids",
     "Anchors",
     "AnyArray",
     "ArrayBatch",
@@ -71,6 +77,7 @@ __all__ = [
     "Curve",
     "DataWarning",
     "Draws",
+    "EasySet",
     "Emit",
     "FindsRival",
     "Fit",
@@ -88,8 +95,10 @@ __all__ = [
     "KeepsState",
     "LatentScores",
     "Learner",
+    "LikelihoodSearch",
     "ListedTask",
     "ListsCandidates",
+    "MarginSearch",
     "MarkedText",
     "Model",
     "Outcome",
@@ -115,6 +124,7 @@ __all__ = [
     "Scan",
     "Schedule",
     "Scores",
+    "Search",
     "SharesWeights",
     "Solution",
     "Solver",

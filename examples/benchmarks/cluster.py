@@ -20,7 +20,8 @@ from measure import print_table, splf
 from spl_framework import make_task, read_samples
 from spl_framework.datasets import locate
 from spl_framework.execution.dataset import Dataset
-from spl_framework.training.restarts import Plan, Training, fit_task
+from spl_framework.training.plan import Plan, fit_task
+from spl_framework.training.restarts import Training
 
 SOLVER = "cccp"
 

@@ -19,7 +19,9 @@ import spl_framework as splf
 # Not public: they let many runs share one computation of the features.
 from spl_framework.execution.dataset import Dataset
 from spl_framework.tasks.outputs import metrics_of
-from spl_framework.training.restarts import Plan, Training, fit_task
+from spl_framework.training.listeners import RunKeeper
+from spl_framework.training.plan import fit_task
+from spl_framework.training.train import train
 
 RESTARTS = "cccp, restarts of equal cost"
 BEST_OF_FOUR = "spl, best of 4 seeds"
@@ -83,13 +85,15 @@ def coref(data: Path) -> Iterator[Case]:
 
 def run(case: Case, solver: str, seed: int = 0) -> Outcome:
     start = time.process_time()
-    training = Training(case.train, Plan(solver, C=case.C, seed=seed).checked())
-    model = training.run().model
+    ended = RunKeeper()
+    model = train(case.train.task, case.train, solver, C=case.C, seed=seed, listeners=[ended])
     seconds, figure = time.process_time() - start, None
     if case.test:
         results = splf.Results(model.w, case.test.samples, case.test.predict(model.w, model.probabilistic))
         figure = next(iter(metrics_of(model.task, results).values()))
-    return Outcome(model.objective, seconds, figure, 0 if model.probabilistic else training.problem.tolerance)
+    return Outcome(
+        model.objective, seconds, figure, 0 if model.probabilistic else model.settings["epsilon"] * ended.run.baseline
+    )
 
 
 def best(outcomes: list[Outcome]) -> Outcome:

@@ -22,7 +22,7 @@ import spl_framework
 from spl_framework.execution.dataset import Dataset
 from spl_framework.files import read_lines
 from spl_framework.qp.dual import Dual
-from spl_framework.training.restarts import Plan, Training
+from spl_framework.training.train import train
 
 Row = Sequence[object]
 # Writes a task's data, at some multiple of its usual size, into a folder. Gives the values of --data.
@@ -198,10 +198,9 @@ def budget(data: Path) -> None:
 
     def row(megabytes: float) -> Row:
         qp = WatchedDual(Dual.Options(memory=megabytes))
-        training = Training(dataset, Plan("cccp", qp, workload.C).checked())
         tracemalloc.start()
         try:
-            model = training.run().model
+            model = train(dataset.task, dataset, "cccp", qp=qp, C=workload.C)
             peak = tracemalloc.get_traced_memory()[1]
         except spl_framework.InputError as refusal:
             return megabytes, "", "", "", "", f"refused: {refusal}"

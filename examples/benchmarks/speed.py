@@ -28,7 +28,8 @@ from spl_framework.execution.dataset import Dataset
 from spl_framework.execution.hosts import one_blas_thread
 from spl_framework.qp.dual import DualSolve
 from spl_framework.qp.working_sets import WorkingSets
-from spl_framework.training.restarts import Plan, Training
+from spl_framework.training.plan import Plan
+from spl_framework.training.train import train
 
 Row = Sequence[object]
 
@@ -169,7 +170,7 @@ def passes(data: Path, _: Path) -> None:
     def row(workload: workloads.Workload) -> Row:
         dataset = Dataset(workload.task, workload.samples)
         plan, runs = Plan("cccp", C=workload.C, epsilon=EPSILON, seed=SEED).checked(), []
-        training = median_time(lambda: runs.append(Training(dataset, plan).run().model))
+        training = median_time(lambda: runs.append(train(dataset.task, dataset, **vars(plan))))
         inference = median_time(lambda: dataset.scan(runs[0].w, dataset.all_rows, False))
         held = {id(array): array for shard in dataset.host.shards for array in arrays_in(shard.batch)}
         stores = [array.ravel("K").view(np.uint8) for array in held.values() if array.size]
@@ -201,7 +202,7 @@ def profile(data: Path, _: Path) -> None:
     def row(workload: workloads.Workload) -> Row:
         dataset, spent = Dataset(workload.task, workload.samples), dict.fromkeys(steps, 0.0)
         plan = Plan("cccp", C=workload.C, epsilon=EPSILON, seed=SEED).checked()
-        Training(dataset, plan).run()
+        train(dataset.task, dataset, **vars(plan))
 
         def timed(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
             def call(*arguments: Any) -> Any:
@@ -215,7 +216,7 @@ def profile(data: Path, _: Path) -> None:
         with ExitStack() as patches:
             for name, (owner, method) in steps.items():
                 patches.enter_context(patch.object(owner, method, timed(name, getattr(owner, method))))
-            total = Training(dataset, plan).run().seconds
+            total = train(dataset.task, dataset, **vars(plan)).history[-1].seconds
         return workload.name, *(f"{part / total:.0%}" for part in (*spent.values(), total - sum(spent.values())))
 
     print_table(("Problem", *steps, "The rest"), (row(read(data)) for read in PUBLISHED))

@@ -46,7 +46,7 @@ def compare(
     from spl_framework.experiments.splits import Split
     from spl_framework.registry.catalogue import make_plugin
     from spl_framework.tasks.reading import demo_samples, read_samples
-    from spl_framework.training.restarts import Plan, fit_task
+    from spl_framework.training.plan import Plan, fit_task
 
     unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
     shared = Plan(qp=qp, epsilon=epsilon, seed=seed, time_limit=time_limit)

@@ -13,7 +13,8 @@ def plugins(
 ) -> None:
     """List the installed plugins, or one plugin's options, presets and formats."""
     from spl_framework.core.options import suggest
-    from spl_framework.registry.catalogue import GROUPS, list_plugins, plugin_names
+    from spl_framework.registry.catalogue import list_plugins
+    from spl_framework.registry.entries import GROUPS, plugin_names
 
     listings = list_plugins(name)
     if name and not listings:

@@ -20,15 +20,15 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _stdout: ContextVar[TextIO] = ContextVar("stdout")
 
 
-def guarded(command: Callable[..., None]) -> Callable[..., None]:
+def guarded(command: Callable[..., None], prints: bool = False) -> Callable[..., None]:
     """Give a command one message for each expected failure, and sole use of standard output."""
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         token = _stdout.set(sys.stdout)
         try:
-            # Whatever a plugin prints goes to standard error.
-            with interruptible(), redirect_stdout(sys.stderr), warnings.catch_warnings():
+            # What is printed goes to standard error, unless that is how the command gives its result.
+            with interruptible(), redirect_stdout(sys.stdout if prints else sys.stderr), warnings.catch_warnings():
                 warnings.simplefilter("default", DataWarning)
                 warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
                 command(**arguments)

@@ -37,18 +37,24 @@ def train(
     checkpoint: Annotated[Path | None, Option(metavar="FILE", help="Save the run here as it goes.")] = None,
     resume: Annotated[bool, Option("--resume", help="Carry on from the checkpoint, if it exists.")] = False,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Stop with the best model so far.")] = None,
+    listener: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A plugin that hears of the run, with any options. Repeatable.")
+    ] = None,
     json: flags.Json = False,
 ) -> None:
     """Train a model. With no --data, train and test on the task's generated demo."""
-    from spl_framework.cli.progress import training_progress
+    from spl_framework.cli.progress import ProgressBar
     from spl_framework.core.options import parse_pairs
     from spl_framework.core.samples import Results
     from spl_framework.execution.dataset import Dataset
     from spl_framework.files.writing import check_writable
-    from spl_framework.registry.catalogue import make_plugin
+    from spl_framework.registry.catalogue import make_plugin, resolve
     from spl_framework.tasks.outputs import metrics_of
     from spl_framework.tasks.reading import demo_samples, input_paths, read_samples
-    from spl_framework.training.restarts import Interrupted, Plan, Training, fit_task
+    from spl_framework.training.listeners import RunKeeper
+    from spl_framework.training.plan import Plan, fit_task
+    from spl_framework.training.restarts import Interrupted
+    from spl_framework.training.train import train
 
     unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
     taken = [*input_paths(data or (), test or ()), *([Path(task)] if task.endswith(".py") else [])]
@@ -56,6 +62,7 @@ def train(
         check_writable(path, taken)
         taken.append(path)
     plan = Plan(solver, qp, C, epsilon, seed, restarts, time_limit, checkpoint, resume).checked()
+    listeners, ended = [resolve("listener", name) for name in listener or ()], RunKeeper()
 
     start = time.monotonic()
     samples = read_samples(unfitted, data, "train", seed) if data else demo_samples(unfitted, seed, 0)
@@ -65,39 +72,36 @@ def train(
     held_out = read_samples(fitted, test, "evaluate", seed) if test else [] if data else demo_samples(fitted, seed, 1)
     with Dataset(fitted, samples, jobs, scheduler) as dataset:
         loading = time.monotonic() - start
-        training = Training(dataset, plan)
         if checkpoint and resume:
             tell(f"Resuming from {checkpoint}." if checkpoint.exists() else f"No {checkpoint} yet; starting afresh.")
         try:
-            with training_progress(training.position) as training.on_step:
-                trained = training.run()
+            with ProgressBar() as bar:
+                model = train(fitted, dataset, **vars(plan), listeners=[bar, ended, *listeners])
         except Interrupted as stop:
             resumable = checkpoint and checkpoint.exists()
             _keep(stop.model, out or (None if resumable else _free_name()))
             if resumable:
                 tell(f"To carry on from {checkpoint}, run the same command with --resume.")
             raise
-        model = trained.model
         try:
             predictions = dataset.predict(model.w, model.probabilistic)
             metrics = {"train": metrics_of(fitted, Results(model.w, samples, predictions, model.summary))}
             if held_out:
                 metrics["test"] = model.evaluate(held_out, jobs=jobs)
-            idle = not model.probabilistic and model.objective > _IDLE_SHARE * training.problem.zero_objective
             if out:
                 model.save(out)
         except BaseException as error:
             # The training is not lost, and bad input still replaces no file.
             _keep(model, _free_name() if out and out.exists() and isinstance(error, InputError) else out)
             raise
-    facts = _facts(model, metrics, {"load": round(loading, 3), "train": round(trained.seconds, 3)})
+    facts = _facts(model, metrics, {"load": round(loading, 3), "train": round(ended.run.seconds, 3)})
     if report:
         from spl_framework.report import write_report
 
-        write_report(report, model, trained.run, metrics, shlex.join(["splf", *sys.argv[1:]]))
+        write_report(report, model, ended.run, metrics, shlex.join(["splf", *sys.argv[1:]]))
     if not model.converged:
         tell(f"Warning: training stopped at its {model.status}, and has not converged.{_MENDS.get(model.status, '')}")
-    elif idle:
+    elif not model.probabilistic and model.objective > _IDLE_SHARE * ended.run.baseline:
         tell("Warning: the objective is barely below that of w = 0. Check the labels and features, or raise C.")
     if json:
         show_json(facts)

@@ -46,6 +46,8 @@ class Run:
         ones that iteration t trained on. It makes a Python call per row, so ask only for the rows you need.
     summary
         The values that ``summarise`` gave; empty during that call.
+    seconds, baseline
+        The time that training took, and the objective at w = 0.
     """
 
     w: FloatArray
@@ -54,6 +56,8 @@ class Run:
     losses: FloatArray
     latents: Callable[..., list[Any]]
     summary: Mapping[str, Any] = field(default_factory=dict)
+    seconds: float = 0.0
+    baseline: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ import cloudpickle
 
 from spl_framework.core.errors import InputError, PluginError, SplfError
 from spl_framework.execution.hosts import one_blas_thread
-from spl_framework.registry.catalogue import OWN_DISTRIBUTION
+from spl_framework.registry.entries import OWN_DISTRIBUTION
 
 CONNECT_SECONDS = 5
 FIRST_WORKER_SECONDS = 10

@@ -17,7 +17,7 @@ from spl_framework.experiments.splits import Split, assign_folds, cut
 from spl_framework.experiments.store import Store
 from spl_framework.registry.catalogue import origin_of, resolve
 from spl_framework.tasks.reading import checked_samples
-from spl_framework.training.restarts import Plan, choose_C, fit_task
+from spl_framework.training.plan import Plan, choose_C, fit_task
 
 DEFAULT_SOLVERS = ("cccp", "spl", "spl-plus")
 MAX_RUNS = 100_000

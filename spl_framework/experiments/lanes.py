@@ -10,7 +10,7 @@ from spl_framework.execution.hosts import become_worker
 from spl_framework.execution.remote import Worker, packed, unpacked
 from spl_framework.experiments.runs import Bench, Figures, Job
 from spl_framework.experiments.splits import Split
-from spl_framework.training.restarts import Plan
+from spl_framework.training.plan import Plan
 
 _Answer = tuple[Figures | SplfError, list[str]]
 _kept_in_process: dict[str, Any] = {}

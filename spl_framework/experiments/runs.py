@@ -13,10 +13,12 @@ from spl_framework.core.samples import Results
 from spl_framework.execution.dataset import Dataset
 from spl_framework.execution.hosts import one_blas_thread
 from spl_framework.experiments.splits import Split
-from spl_framework.objective.problem import Problem
+from spl_framework.model.trained import Model
 from spl_framework.registry.blame import blamed
 from spl_framework.tasks.outputs import metrics_of
-from spl_framework.training.restarts import Plan, Training, fit_task
+from spl_framework.training.listeners import RunKeeper
+from spl_framework.training.plan import Plan, fit_task
+from spl_framework.training.train import train
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,9 +102,8 @@ class Bench:
 
     def _measure(self, plan: Plan) -> Figures:
         self._warm_up(plan)
-        training = Training(self.datasets["train"], plan)
-        trained = training.run()
-        model = trained.model
+        ended = RunKeeper()
+        model = self._train(plan, listeners=[ended])
         results = {
             name: Results(model.w, dataset.samples, dataset.predict(model.w, model.probabilistic), model.summary)
             for name, dataset in self.datasets.items()
@@ -111,12 +112,12 @@ class Bench:
             return {
                 "status": model.status,
                 "objective": model.objective,
-                "tolerance": plan.epsilon * _objective_at_zero(training.problem, model.probabilistic),
+                "tolerance": plan.epsilon * ended.run.baseline,
                 "probabilistic": model.probabilistic,
-                "n_train": training.problem.n,
+                "n_train": len(ended.run.samples),
                 "iterations": len(model.history),
                 "oracle_passes": float(model.oracle_passes),
-                "seconds": trained.seconds,
+                "seconds": ended.run.seconds,
                 "metrics": {name: metrics_of(model.task, part) for name, part in results.items()},
                 "held_out_loss": _mean_loss(model.task, results["held_out"]) if "held_out" in results else None,
                 "curves": _curves(model.history),
@@ -131,15 +132,10 @@ class Bench:
         if type(plan.solver) not in self.warm:
             self.warm.add(type(plan.solver))
             with suppress(_Warm):
-                Training(self.datasets["train"], replace(plan, epsilon=0.5, time_limit=None), stop).run()
+                self._train(replace(plan, epsilon=0.5, time_limit=None), on_step=stop)
 
-
-def _objective_at_zero(problem: Problem, probabilistic: bool) -> float:
-    if not probabilistic:
-        return problem.zero_objective
-    w = np.zeros(problem.n_features)
-    surprises = problem.sums(w).log_sums - problem.sums(w, truth_only=True).log_sums
-    return float(problem.C / problem.n * (problem.sample_weights @ surprises))
+    def _train(self, plan: Plan, **more: Any) -> Model:
+        return train(self.datasets["train"].task, self.datasets["train"], **vars(plan), **more)
 
 
 def _mean_loss(task: Any, results: Results) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 
 from spl_framework.experiments.runs import Outcome
 from spl_framework.experiments.tallies import Spread, metric_curves, relative_objectives
-from spl_framework.registry.catalogue import OWN_DISTRIBUTION
+from spl_framework.registry.entries import OWN_DISTRIBUTION
 
 PART_NAMES = {"train": "training", "held_out": "held-out", "test": "test"}
 _WIDEST_LINEAR_AXIS = 25

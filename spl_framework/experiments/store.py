@@ -15,7 +15,7 @@ from typing import Any
 from spl_framework.experiments.runs import Figures, Job, Outcome
 from spl_framework.experiments.splits import Split
 from spl_framework.files.writing import check_writable, make_folder, write_output
-from spl_framework.registry.catalogue import OWN_DISTRIBUTION
+from spl_framework.registry.entries import OWN_DISTRIBUTION
 
 _FIGURES = {field.name for field in fields(Outcome)} - {"solver", "C", "seed", "fold", "error"}
 

@@ -1,1 +1,7 @@
-"""Sparse and blocked rows, and compiled arithmetic on them."""
+"""What a QP back end needs to keep `Rows` of its own, and to compute on them in compiled code."""
+
+from spl_framework.linalg.jit import kernel
+from spl_framework.linalg.row_kernels import add, clear, dot
+from spl_framework.linalg.rows import alike, differences, join, mix, no_rows
+
+__all__ = ["add", "alike", "clear", "differences", "dot", "join", "kernel", "mix", "no_rows"]

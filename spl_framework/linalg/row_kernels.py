@@ -13,6 +13,7 @@ from spl_framework.linalg.jit import kernel
 
 @kernel
 def dot(store: Any, row: int, w: FloatArray) -> float:
+    """A row's product with w."""
     values, bounds, offsets, columns = store
     start, length = np.uint64(bounds[row]), np.uint64(bounds[row + 1] - bounds[row])
     total = 0.0
@@ -28,6 +29,7 @@ def dot(store: Any, row: int, w: FloatArray) -> float:
 
 @kernel
 def add(store: Any, row: int, factor: float, w: FloatArray) -> None:
+    """w += factor × row."""
     values, bounds, offsets, columns = store
     start, length = np.uint64(bounds[row]), np.uint64(bounds[row + 1] - bounds[row])
     if len(columns):

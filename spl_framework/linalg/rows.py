@@ -25,7 +25,7 @@ class Rows:
     """Feature vectors of one length. Use them through `dot`, `weighted_sum`, `take` and `to_sparse`.
 
     Row r's non-zero part is ``values[bounds[r]:bounds[r + 1]]``. It starts at ``offsets[r]`` of the vector or,
-    if there are ``columns``, is spread over those. The fields are not public.
+    if there are ``columns``, is spread over those. `store` holds those four arrays, for `spl_framework.linalg`.
     """
 
     values: FloatArray
@@ -107,6 +107,7 @@ class Rows:
 
 
 def no_rows(length: int) -> Rows:
+    """An empty store of vectors of this length."""
     return Rows.of(Blocks(np.empty((0, 0), np.float32), np.empty(0, np.int64)), length)
 
 

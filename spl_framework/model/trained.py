@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from spl_framework import __version__
 from spl_framework.core.arrays import FloatArray
 from spl_framework.core.errors import InputError, PluginError
 from spl_framework.core.history import Step
@@ -17,7 +17,8 @@ from spl_framework.core.samples import Prediction, Results, Sample
 from spl_framework.execution.dataset import Dataset, job_count
 from spl_framework.files.archive import damaged, read_archive, write_archive
 from spl_framework.registry.blame import blamed
-from spl_framework.registry.catalogue import OWN_DISTRIBUTION, load_plugin, make_plugin, origin_of, plugin_names
+from spl_framework.registry.catalogue import load_plugin, make_plugin, origin_of
+from spl_framework.registry.entries import plugin_names
 from spl_framework.tasks.batches import BatchTask
 from spl_framework.tasks.outputs import formats_of, metrics_of
 from spl_framework.tasks.protocols import Fits
@@ -133,7 +134,7 @@ def open_model(path: Path, task: Any, reading: Mapping[str, Any]) -> Model:
 def model_tree(model: Model) -> dict[str, Any]:
     origin, fits = origin_of("task", model.task), isinstance(model.task, Fits)
     return {
-        "written_by": version(OWN_DISTRIBUTION),
+        "written_by": __version__,
         "task": {
             "name": origin.name,
             "installed": origin.installed,

@@ -1,7 +1,6 @@
 """A solver's one view of a task on its samples."""
 
 import functools
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,21 +8,11 @@ from typing import Any
 import numpy as np
 
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.core.errors import PluginError
-from spl_framework.execution.dataset import Dataset
 from spl_framework.linalg.rows import Rows, join
 from spl_framework.objective import slack_kernels
-from spl_framework.registry.blame import blamed, sample_name
-from spl_framework.registry.catalogue import origin_of
-from spl_framework.tasks.batches import Scan, Sums
-from spl_framework.tasks.protocols import FindsRival, HasStrata, ListsCandidates, ProposesMoves
-
-# Rounding in float32 features, and in sums of them, stays well below this share of a score's size.
-_GUARD_MARGIN = 1e-3
-
-
-class TimeLimitReached(BaseException):
-    """Unwinds a solver, like Ctrl-C, so that its ``except Exception`` cannot swallow it."""
+from spl_framework.objective.oracle import Oracle, Pass
+from spl_framework.tasks.batches import Sums
+from spl_framework.tasks.protocols import ListsCandidates, ProposesMoves
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,20 +41,6 @@ class Violations:
     losses: FloatArray
 
 
-@dataclass(frozen=True, eq=False)
-class Pass:
-    """The oracle's answers for one w."""
-
-    w: FloatArray
-    scan: Scan
-    tight: bool
-    highest_rivals: FloatArray
-
-    @functools.cached_property
-    def slacks(self) -> FloatArray:
-        return np.maximum(self.highest_rivals - self.scan.truth.scores, 0)
-
-
 class Problem:
     """Minimise F(w) = ½‖w‖² + (C/n) Σ sᵢξᵢ, where s holds the `sample_weights`.
 
@@ -78,25 +53,27 @@ class Problem:
         The `Iteration.state` to carry on from when a checkpoint is resumed, or None.
     """
 
-    def __init__(self, dataset: Dataset, C: float, epsilon: float, seed: int, deadline: float = np.inf) -> None:
-        self.n, self.n_features, self.C = len(dataset.samples), dataset.length, C
-        self.sample_weights: FloatArray = np.array([sample.weight for sample in dataset.samples], np.float64)
-        self.rng = np.random.default_rng(seed)
-        self.saved: Mapping[str, Any] | None = None
-        self.task_name = origin_of("task", dataset.task).name
-        self.supports_tight_bound = isinstance(dataset.task, FindsRival)
-        self._dataset, self._epsilon, self._deadline = dataset, epsilon, deadline
-        self._approximate = getattr(dataset.task, "approximate_inference", False)
-        self._inferences = 0
-        self._start: FloatArray | None = None
-        self._last: Pass | None = None
-        self._best: tuple[float, Pass] | None = None
+    def __init__(
+        self,
+        oracle: Oracle,
+        C: float,
+        epsilon: float,
+        seed: int,
+        saved: Mapping[str, Any] | None = None,
+        start: FloatArray | None = None,
+        on_objective: Callable[[FloatArray, float], None] | None = None,
+    ) -> None:
+        self._oracle, self._dataset, self._start, self._on_objective = oracle, oracle.dataset, start, on_objective
+        self.n, self.n_features, self.C, self.epsilon = oracle.n, oracle.dataset.length, C, epsilon
+        self.sample_weights: FloatArray = np.array([sample.weight for sample in self._dataset.samples], np.float64)
+        self.rng, self.saved = np.random.default_rng(seed), saved
+        self.task_name, self.supports_tight_bound = oracle.task_name, oracle.finds_rivals
         self._scored: tuple[Pass, Rows, FloatArray] | None = None
 
     @property
     def passes(self) -> float:
         """The loss-augmented inferences made so far, divided by n."""
-        return self._inferences / self.n
+        return self._oracle.inferences / self.n
 
     @functools.cached_property
     def zero_objective(self) -> float:
@@ -104,23 +81,14 @@ class Problem:
         return self.objective(np.zeros(self.n_features))
 
     @property
-    def epsilon(self) -> float:
-        return self._epsilon
-
-    @property
     def tolerance(self) -> float:
         """ε·F(0)."""
-        return self._epsilon * self.zero_objective
+        return self.epsilon * self.zero_objective
 
     @functools.cached_property
     def strata(self) -> IntArray | None:
         """Each sample's class as a number, if the task has classes."""
-        task, numbers = self._dataset.task, dict[Any, int]()
-        if not isinstance(task, HasStrata):
-            return None
-        with blamed("task", task, "stratum"):
-            stratum = task.stratum
-            return np.array([numbers.setdefault(stratum(s.x, s.y), len(numbers)) for s in self._dataset.samples])
+        return self._oracle.strata()
 
     @property
     def supports_moves(self) -> bool:
@@ -184,7 +152,7 @@ class Problem:
         slacks = np.maximum(highest - anchor_scores, 0)
         if known is None:
             return slacks
-        self._guard("loss-augmented inference", slacks + anchor_scores, known + anchor_scores, rows)
+        self._oracle.check_optimal("loss-augmented inference", slacks + anchor_scores, known + anchor_scores, rows)
         return np.maximum(slacks, known)
 
     def violations(
@@ -223,57 +191,31 @@ class Problem:
 
     def moves(self, w: FloatArray) -> Sequence[FloatArray]:
         """The weights that the task proposes to try from w."""
-        with blamed("task", self._dataset.task, "moves"):
-            return list(self._dataset.task.moves(w.copy())) if self.supports_moves else []
+        return self._oracle.moves(w) if self.supports_moves else []
 
     def sums(self, w: FloatArray, weights: FloatArray | None = None, truth_only: bool = False) -> Sums:
         """Log-sums and expected features for EM, over every (y, h) or over the true y's alone."""
-        self._check_time()
-        self._inferences += 0 if truth_only else self.n
-        return self._dataset.sums(self._checked(w), self._dataset.all_rows, weights, truth_only)
+        return self._oracle.sums(w, weights, truth_only)
 
-    def _resume(self, saved: Mapping[str, Any] | None, w: FloatArray | None) -> None:
-        """Carry on from a solver's state, or failing that from w."""
-        self.saved, self._start = saved, w
-
-    def _best_pass(self) -> tuple[float, Pass] | None:
-        """The lowest F that any whole pass has met."""
-        return self._best
-
-    def _final_pass(self, w: FloatArray) -> Pass:
-        """The answers at w, once the run is over."""
-        self._deadline = np.inf
-        return self._best[1] if self._best and np.array_equal(self._best[1].w, w) else self._pass(w)
+    def log_losses(self, w: FloatArray, log_sums: FloatArray | None = None) -> FloatArray:
+        """EM's loss, −log p(yᵢ | xᵢ), of each sample. Giving ``sums(w).log_sums`` saves a pass."""
+        log_sums = self.sums(w).log_sums if log_sums is None else log_sums
+        return np.maximum(log_sums - self.sums(w, truth_only=True).log_sums, 0)
 
     def _objective(self, answers: Pass, rows: IntArray | None) -> float:
         weights = self.sample_weights if rows is None else self.sample_weights[rows]
         return float(0.5 * answers.w @ answers.w + self.C / self.n * (weights @ answers.slacks))
 
     def _pass(self, w: FloatArray, rows: IntArray | None = None, tight: bool = False) -> Pass:
-        self._check_time()
-        last = self._last
-        if rows is None and last and (last.tight or not tight) and np.array_equal(last.w, w):
-            return last
-        w, chosen = self._checked(w), self._dataset.all_rows if rows is None else np.asarray(rows, np.int64)
-        if rows is not None and not (len(chosen) and (np.diff(chosen, prepend=-1, append=self.n) > 0).all()):
-            raise ValueError(f"rows must rise, from 0 to {self.n - 1} at most")
-        scan = self._dataset.scan(w, chosen, tight)
-        self._inferences += len(chosen)
-        highest = np.empty(len(chosen))
-        slack_kernels.highest_rivals(scan.rival_scores, scan.rival_losses, highest)
-        answers = Pass(w, scan, tight or self._dataset.batched, highest)
-        if not tight and not (self._dataset.batched and self.supports_tight_bound):
-            self._guard("loss-augmented inference", highest, scan.truth.scores, rows)
-        if rows is None:
-            self._last, objective = answers, self._objective(answers, None)
-            if self._best is None or objective < self._best[0]:
-                self._best = objective, answers
+        last, answers = self._oracle.last, self._oracle.ask(w, rows, tight)
+        if self._on_objective and self._oracle.last is not last:
+            self._on_objective(answers.w, self._objective(answers, None))
         return answers
 
     def _anchor_scores(self, answers: Pass, anchors: Anchors, rows: IntArray | None) -> FloatArray:
         if not (self._scored and self._scored[0] is answers and self._scored[1] is anchors.features):
             self._scored = answers, anchors.features, anchors.features.dot(answers.w, rows)
-            self._guard("latent inference", answers.scan.truth.scores, self._scored[2], rows)
+            self._oracle.check_optimal("latent inference", answers.scan.truth.scores, self._scored[2], rows)
         return self._scored[2]
 
     def _moved(self, previous: Anchors, codes: AnyArray) -> Anchors:
@@ -286,26 +228,3 @@ class Problem:
             order[changed] = self.n + np.arange(len(changed))
             features = join([previous.features, features], order)
         return Anchors(features, codes, previous.tight)
-
-    def _guard(self, inference: str, found: FloatArray, known: FloatArray, rows: IntArray | None) -> None:
-        shortfalls = known - found
-        worst = int(shortfalls.argmax())
-        if shortfalls[worst] <= _GUARD_MARGIN or self._approximate:
-            return
-        if shortfalls[worst] > _GUARD_MARGIN * np.abs(known).max():
-            sample = sample_name(self._dataset.samples, worst if rows is None else rows[worst])
-            raise PluginError(
-                f"the {inference} of task {self.task_name} is not optimal: on {sample} its answer scores "
-                f"{found[worst]:.6g}, but a candidate already known scores {known[worst]:.6g}; "
-                f"run `splf check {self.task_name}` to find the fault"
-            )
-
-    def _checked(self, w: FloatArray) -> FloatArray:
-        w = np.array(w, np.float64)
-        if w.shape != (self.n_features,) or not np.isfinite(w).all():
-            raise ValueError(f"w must be {self.n_features} finite numbers")
-        return w
-
-    def _check_time(self) -> None:
-        if time.monotonic() > self._deadline:
-            raise TimeLimitReached

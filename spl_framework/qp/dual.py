@@ -16,14 +16,16 @@ from spl_framework.qp.working_sets import ENTRY_OVERHEAD, WorkingSets, nbytes_as
 
 # A candidate that has had no weight for this many passes is dropped.
 _IDLE_PASSES = 3
+# A cached problem that needs more sweeps is badly conditioned, and a pass at least checks the time and the gap.
 _SWEEPS_PER_PASS = 300
 # Below this many bytes, spare candidates cost less to carry than a pass to find them again.
 _CHEAP_BYTES = 4 * 2**20
 # Sweeps of the samples that can still move, between two sweeps of all.
-_LIVELY_SWEEPS = 6
-_MOST_MOMENTUM = 0.99
+_ACTIVE_SWEEPS = 6
+_MOST_MOMENTUM = 0.99  # At 1 an oscillation would never die down.
+# A sweep shuffles this many runs of neighbours: random enough, and memory is still read in sequence.
 _RUNS_PER_SWEEP = 256
-_CRAWLS_TO_WARN = 100
+_SLOW_PASSES_TO_WARN = 100
 
 
 class Dual:
@@ -50,7 +52,7 @@ class DualSolve:
         self.w: FloatArray = np.zeros(problem.n_features)
         self.costs: FloatArray = np.zeros(problem.n)
         self.rng = np.random.default_rng(0)
-        self.crawls = 0
+        self.slow_passes = 0
 
     def solve(self, anchors: Anchors, sample_weights: FloatArray, tolerance: float) -> QPSolution:
         problem, sets = self.problem, self.sets
@@ -65,8 +67,8 @@ class DualSolve:
                 self.w = sets.weights()
             # What the cache did not know at the last pass says how well it is worth solving.
             reached = self._ascend(max(0.5 * tolerance, 0.1 * float(self.costs @ (slacks - known))))
-            self.crawls += not reached
-            if self.crawls == _CRAWLS_TO_WARN and not reached:
+            self.slow_passes += not reached
+            if self.slow_passes == _SLOW_PASSES_TO_WARN and not reached:
                 warn("the convex step is converging very slowly; centre and scale the features, or lower C")
             known, distances = sets.score(problem.anchor_scores(self.w, anchors), self.w)
             slacks = problem.slacks(self.w, anchors, known=known)
@@ -129,9 +131,9 @@ class DualSolve:
         sets = self.sets
         w, alphas, costs = self.w, sets.alphas, self.costs[sets.samples]
         last_w, last_alphas = w.copy(), alphas.copy()
-        lively, order = costs > 0, np.empty(len(costs) + 1, np.int64)
+        active, order = costs > 0, np.empty(len(costs) + 1, np.int64)
         scratch = np.empty((2, np.diff(sets.layout[0]).max(initial=0)))
-        everyone, run = np.count_nonzero(lively), max(len(costs) // _RUNS_PER_SWEEP, 1)
+        everyone, run = np.count_nonzero(active), max(len(costs) // _RUNS_PER_SWEEP, 1)
         runs = np.arange(-(-len(costs) // run))
         value, rises, partial_sweeps = -np.inf, 0, 0
         for sweep in range(_SWEEPS_PER_PASS):
@@ -139,9 +141,9 @@ class DualSolve:
                 momentum = min(rises / (rises + 2), _MOST_MOMENTUM)
                 dual_kernels.extrapolate(*sets.stores, alphas, costs, w, last_alphas, last_w, momentum)
             self.rng.shuffle(runs)
-            count = dual_kernels.list_lively(lively, runs, run, order)
+            count = dual_kernels.list_active(active, runs, run, order)
             gap = dual_kernels.improve(
-                *sets.stores, sets.gram, sets.losses, alphas, costs, w, order[:count], lively, *scratch
+                *sets.stores, sets.gram, sets.losses, alphas, costs, w, order[:count], active, *scratch
             )
             target = target if sweep else max(target, 0.02 * gap)
             if gap <= target and count == everyone:
@@ -149,8 +151,8 @@ class DualSolve:
             last_value, value = value, float(alphas @ sets.losses - 0.5 * (w @ w))
             rises = rises + 1 if value >= last_value else 0
             partial_sweeps = 0 if count == everyone else partial_sweeps + 1
-            if gap <= target or partial_sweeps >= _LIVELY_SWEEPS or np.count_nonzero(lively) > 0.7 * everyone:
-                np.greater(costs, 0, out=lively)
+            if gap <= target or partial_sweeps >= _ACTIVE_SWEEPS or np.count_nonzero(active) > 0.7 * everyone:
+                np.greater(costs, 0, out=active)
         return False
 
 

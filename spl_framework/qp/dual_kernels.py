@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.core.arrays import BoolArray, FloatArray, IntArray
-from spl_framework.linalg.jit import compiled, kernel
-from spl_framework.linalg.row_kernels import add, clear, dot
+from spl_framework import BoolArray, FloatArray, IntArray, compiled
+from spl_framework.linalg import add, clear, dot, kernel
 
 
 @compiled
@@ -98,13 +97,13 @@ def improve(
     costs: FloatArray,
     w: FloatArray,
     order: IntArray,
-    lively: BoolArray,
+    active: BoolArray,
     gradients: FloatArray,
     before: FloatArray,
 ) -> float:
     """Visit the groups in `order`, and take pairwise steps in each. Returns the sum of the gaps met on the way.
 
-    ``lively[group]`` is set to whether the group is worth another visit soon.
+    ``active[group]`` is set to whether the group is worth another visit soon.
     """
     starts, gram_starts = layout
     total_gap = 0.0
@@ -125,7 +124,7 @@ def improve(
         gap = cost * highest - earned
         total_gap += gap
         movable = gap > 1e-11 * cost
-        lively[group] = movable or used + (unspent > 0) > 1
+        active[group] = movable or used + (unspent > 0) > 1
         if not movable:
             continue
 
@@ -215,11 +214,11 @@ def score_cached(
 
 
 @kernel
-def list_lively(lively: BoolArray, runs: IntArray, length: int, order: IntArray) -> int:
-    """List the lively groups, a run of neighbours at a time: memory is far quicker when read in sequence."""
+def list_active(active: BoolArray, runs: IntArray, length: int, order: IntArray) -> int:
+    """List the active groups, a run of neighbours at a time: memory is far quicker when read in sequence."""
     count = 0
     for run in runs:
-        for group in range(run * length, min((run + 1) * length, len(lively))):
+        for group in range(run * length, min((run + 1) * length, len(active))):
             order[count] = group
-            count += lively[group]
+            count += active[group]
     return count

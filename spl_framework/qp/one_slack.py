@@ -14,8 +14,9 @@ import osqp
 from scipy.sparse import csc_matrix
 
 from spl_framework import Anchors, FloatArray, Problem, QPSolution, Rows, hookimpl, option
-from spl_framework.linalg.rows import differences
+from spl_framework.linalg import differences
 
+# A plane that has had no weight for this many steps is dropped, which keeps the QP small.
 _IDLE_STEPS = 20
 # The oracle is asked this far from the best w towards the QP's, which damps the cutting plane's zigzag.
 _STRIDE = 0.2

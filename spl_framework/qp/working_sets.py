@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.core.arrays import BoolArray, FloatArray, IntArray
-from spl_framework.linalg.rows import Rows, alike, differences, join, mix, no_rows
-from spl_framework.objective.problem import Violations
+from spl_framework import BoolArray, FloatArray, IntArray, Rows, Violations
+from spl_framework.linalg import alike, differences, join, mix, no_rows
 from spl_framework.qp import dual_kernels
 
 _BY_ENTRY = ("owners", "losses", "alphas", "idle", "same_y")

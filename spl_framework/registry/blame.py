@@ -35,10 +35,12 @@ def failure(kind: str, plugin: Any, method: str, error: Exception, subject: str 
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not Path(frame.filename).is_relative_to(_ENGINE)]
     own = [frame for frame in own if frame.filename != contextmanager.__code__.co_filename]
+    own = [frame for frame in own if Path(frame.filename).parent.name != "pluggy"]
     # The deepest line in the file where the plugin was entered is the author's, and not a library's.
     lines = [f" ({frame.filename}, line {frame.lineno})" for frame in own if frame.filename == own[0].filename]
+    name = plugin if isinstance(plugin, str) else origin_of(kind, plugin).name
     return PluginError(
-        f"{kind} {origin_of(kind, plugin).name} failed in {method}{subject and ' on ' + subject}: "
+        f"{kind} {name} failed in {method}{subject and ' on ' + subject}: "
         f"{type(error).__name__}: {error}{lines[-1] if lines else ''}"
     )
 

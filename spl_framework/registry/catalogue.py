@@ -2,29 +2,22 @@
 
 import functools
 import importlib.util
+import re
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass, is_dataclass
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import pluggy
-
 from spl_framework.core.errors import InputError, PluginError, SplfError
 from spl_framework.core.options import NoOptions, build_options, describe_options, options_class, parse_pairs, suggest
 from spl_framework.registry import hooks
+from spl_framework.registry.entries import GROUPS, OWN_DISTRIBUTION, distribution_of, entries_of, plugin_names
 
-GROUPS = {
-    "task": "spl_framework.tasks",
-    "solver": "spl_framework.solvers",
-    "qp": "spl_framework.qp",
-    "pace": "spl_framework.paces",
-}
-OWN_DISTRIBUTION = "spl-framework"
 _ORIGIN = "_splf_origin"
 _REQUIRED = {
     "task": (
@@ -65,28 +58,24 @@ def list_plugins(name: str | None = None) -> list[Listing]:
     """Import every plugin, or those of one name, and say how that went."""
     listings = []
     for kind in GROUPS:
-        for entry in _entries(kind):
+        for entry in entries_of(kind):
             if name in (None, entry.name):
                 try:
                     error, description = None, (_load_entry(kind, entry).__doc__ or "").strip().partition("\n")[0]
                 except PluginError as failure:
                     error, description = str(failure), ""
-                listings.append(Listing(entry.name, kind, _distribution(entry), error, description))
+                listings.append(Listing(entry.name, kind, distribution_of(entry), error, description))
     return listings
-
-
-def plugin_names(kind: str) -> list[str]:
-    return sorted({entry.name for entry in _entries(kind)})
 
 
 def load_plugin(kind: str, name: str) -> Any:
     """The class, or for a pace the function, registered under a name or in a ``.py`` file."""
     if name.endswith(".py"):
         return _load_file(kind, Path(name).resolve())
-    claims = [entry for entry in _entries(kind) if entry.name == name]
+    claims = [entry for entry in entries_of(kind) if entry.name == name]
     if not claims:
         raise InputError(f"there is no {kind} called {name!r}; {suggest(name, plugin_names(kind), 'installed')}")
-    return _load_entry(kind, min(claims, key=lambda entry: _distribution(entry) != OWN_DISTRIBUTION))
+    return _load_entry(kind, min(claims, key=lambda entry: distribution_of(entry) != OWN_DISTRIBUTION))
 
 
 def make_task(task: str | PathLike[str] | type, /, preset: str | None = None, **options: Any) -> Any:
@@ -121,7 +110,8 @@ def make_plugin(kind: str, plugin: Any, options: Mapping[str, Any], preset: str 
 def resolve(kind: str, plugin: Any) -> Any:
     """Make a plugin from ``name:key=value,key=value`` or from its class. One that is made already passes."""
     if isinstance(plugin, str | PathLike):
-        name, _, pairs = (str(plugin), "", "") if str(plugin).endswith(".py") else str(plugin).partition(":")
+        file = re.fullmatch(r"(.*\.py)(?::(.*))?", str(plugin))
+        name, pairs = file.groups("") if file else str(plugin).partition(":")[::2]
         return make_plugin(kind, name.strip(), parse_pairs(filter(None, pairs.split(","))))
     return make_plugin(kind, plugin, {}) if isinstance(plugin, type) else plugin
 
@@ -145,7 +135,7 @@ def _reading(plugin: Any) -> frozenset[str]:
 
 def _name_of_class(kind: str, plugin: type) -> tuple[str, bool]:
     package = plugin.__module__.partition(".")[0]
-    for entry in _entries(kind):
+    for entry in entries_of(kind):
         if entry.module.partition(".")[0] == package:
             try:
                 if _load_entry(kind, entry) is plugin:
@@ -155,27 +145,10 @@ def _name_of_class(kind: str, plugin: type) -> tuple[str, bool]:
     return plugin.__name__, False
 
 
-@functools.cache
-def _entries(kind: str) -> list[EntryPoint]:
-    return sorted(_all_entries().select(group=GROUPS[kind]), key=lambda entry: entry.name)
-
-
-_all_entries = functools.cache(entry_points)
-
-
-@functools.cache
-def _distribution_name(distribution: Any) -> str:
-    return distribution.name if distribution else ""
-
-
-def _distribution(entry: EntryPoint) -> str:
-    return _distribution_name(entry.dist)
-
-
 def _load_entry(kind: str, entry: EntryPoint) -> Any:
-    others = [other for other in _entries(kind) if other.name == entry.name and other is not entry]
-    if others and _distribution(entry) != OWN_DISTRIBUTION:
-        claimants = " and ".join(sorted(map(_distribution, [entry, *others])))
+    others = [other for other in entries_of(kind) if other.name == entry.name and other is not entry]
+    if others and distribution_of(entry) != OWN_DISTRIBUTION:
+        claimants = " and ".join(sorted(map(distribution_of, [entry, *others])))
         raise PluginError(f"the {kind} name {entry.name!r} is claimed by {claimants}; uninstall or rename one")
     try:
         with redirect_stdout(sys.stderr):
@@ -183,7 +156,7 @@ def _load_entry(kind: str, entry: EntryPoint) -> Any:
             return _ask_hook(kind, loaded) if isinstance(loaded, ModuleType) else loaded
     except (Exception, SystemExit) as error:
         raise PluginError(
-            f"{kind} {entry.name} from {_distribution(entry)} failed to load: {_reason(error)}; "
+            f"{kind} {entry.name} from {distribution_of(entry)} failed to load: {_reason(error)}; "
             "mend, upgrade or uninstall it"
         ) from error
 
@@ -208,13 +181,9 @@ def _load_file(kind: str, path: Path) -> Any:
 
 
 def _ask_hook(kind: str, module: ModuleType) -> Any:
-    manager = pluggy.PluginManager("spl_framework")
-    manager.add_hookspecs(hooks)
-    manager.register(module)
-    name = f"splf_{kind}"
-    if (plugin := getattr(manager.hook, name)()) is not None:
+    if (plugin := hooks.call(module, name := f"splf_{kind}")) is not None:
         return plugin
-    if hasattr(module, name) and not getattr(manager.hook, name).get_hookimpls():
+    if hasattr(module, name) and not hooks.is_marked(module, name):
         raise PluginError(f"its function {name} lacks the decorator @spl_framework.hookimpl")
     raise PluginError(f"it needs a function {name}, decorated with @spl_framework.hookimpl, that returns the {kind}")
 

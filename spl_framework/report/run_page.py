@@ -14,7 +14,8 @@ from spl_framework.core.samples import Results
 from spl_framework.execution.dataset import Dataset
 from spl_framework.files.writing import write_output
 from spl_framework.model.trained import Model
-from spl_framework.registry.catalogue import GROUPS, OWN_DISTRIBUTION, origin_of
+from spl_framework.registry.catalogue import origin_of
+from spl_framework.registry.entries import GROUPS, OWN_DISTRIBUTION
 from spl_framework.report import progress
 from spl_framework.report.pages import clipped, render_page
 from spl_framework.report.plots import figure_uri

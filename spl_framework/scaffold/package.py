@@ -7,7 +7,7 @@ from string import Template
 
 from spl_framework.core.errors import InputError
 from spl_framework.files.writing import write_output
-from spl_framework.registry.catalogue import GROUPS, OWN_DISTRIBUTION, plugin_names
+from spl_framework.registry.entries import GROUPS, OWN_DISTRIBUTION, plugin_names
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
 _LONGEST_NAME = 40

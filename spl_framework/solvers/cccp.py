@@ -1,21 +1,31 @@
 from dataclasses import dataclass
 
-from spl_framework import Emit, Problem, QPBackEnd, Solution, hookimpl, option
-from spl_framework.solvers.max_margin import Extras, MaxMargin
+from spl_framework import Aids, Emit, MarginSearch, Problem, QPBackEnd, Search, Solution, hookimpl, option
+
+
+def cccp(run: Search) -> None:
+    run.explore()  # Not part of CCCP, and off by default.
+
+    # Repeat until F falls by less than the tolerance.
+    while not run.converged:
+        # Impute hᵢ* = argmax over h of w·Φ(xᵢ, yᵢ, h).
+        run.impute()
+        # With those fixed, solve the convex structural SVM.
+        run.record("descent", run.fit())
 
 
 class CCCP:
     """The concave-convex procedure: impute the latent values, solve the convex problem, repeat."""
 
     @dataclass(frozen=True)
-    class Options(Extras):
+    class Options(Aids):
         max_iterations: int = option(500, "Iterations after which the run stops unconverged.", minimum=1)
 
     def __init__(self, options: Options) -> None:
         self.options = options
 
     def fit(self, problem: Problem, qp: QPBackEnd, emit: Emit) -> Solution:
-        return MaxMargin(problem, qp, self.options).run([], [], self.options.max_iterations, emit)
+        return MarginSearch(problem, qp, emit, self.options, self.options.max_iterations).solve(cccp)
 
 
 @hookimpl

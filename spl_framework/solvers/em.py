@@ -1,9 +1,15 @@
 from dataclasses import dataclass
 
-from spl_framework import Emit, Problem, QPBackEnd, Solution, hookimpl, option
-from spl_framework.pacing.loop import descend
-from spl_framework.solvers.likelihood import Likelihood
-from spl_framework.solvers.running import run_stages
+from spl_framework import Emit, LikelihoodSearch, Problem, QPBackEnd, Search, Solution, hookimpl, option
+
+
+def expectation_maximisation(run: Search) -> None:
+    # Repeat until ½‖w‖² + (C/n) Σ −log p(yᵢ | xᵢ) falls by less than the tolerance.
+    while not run.converged:
+        # The E step: the posterior over h, given yᵢ.
+        run.impute()
+        # The M step: with that fixed, maximise the expected log-likelihood, less ½‖w‖².
+        run.record("descent", run.fit())
 
 
 class EM:
@@ -19,7 +25,7 @@ class EM:
         self.options = options
 
     def fit(self, problem: Problem, qp: QPBackEnd, emit: Emit) -> Solution:
-        return run_stages(problem, Likelihood(problem), [descend], self.options.max_iterations, emit)
+        return LikelihoodSearch(problem, emit, self.options.max_iterations).solve(expectation_maximisation)
 
 
 @hookimpl

@@ -1,7 +1,5 @@
-from spl_framework import Emit, Problem, QPBackEnd, Schedule, Solution, hookimpl
-from spl_framework.pacing.loop import anneal, descend, warm_up
-from spl_framework.solvers.likelihood import Likelihood
-from spl_framework.solvers.running import check_balance, run_stages
+from spl_framework import Emit, LikelihoodSearch, Problem, QPBackEnd, Schedule, Solution, hookimpl
+from spl_framework.solvers.spl import self_paced_learning
 
 
 class SelfPacedEM:
@@ -14,9 +12,8 @@ class SelfPacedEM:
         self.options = options
 
     def fit(self, problem: Problem, qp: QPBackEnd, emit: Emit) -> Solution:
-        check_balance(problem, self.options.balance)
-        stages = [warm_up(self.options.warm_up), anneal(self.options), descend]
-        return run_stages(problem, Likelihood(problem), stages, self.options.max_iterations, emit)
+        search = LikelihoodSearch(problem, emit, self.options.max_iterations)
+        return search.solve(lambda run: self_paced_learning(run, self.options))
 
 
 @hookimpl

@@ -12,7 +12,8 @@ from typing import Any
 from spl_framework.core.errors import InputError
 from spl_framework.core.options import parse_pairs, suggest
 from spl_framework.execution.hosts import one_blas_thread
-from spl_framework.registry.catalogue import GROUPS, check_methods, load_plugin, make_plugin, plugin_names
+from spl_framework.registry.catalogue import check_methods, load_plugin, make_plugin
+from spl_framework.registry.entries import plugin_names
 from spl_framework.testing.laws import Bench, Law
 from spl_framework.testing.solving import pace_laws, qp_laws, solver_laws
 from spl_framework.testing.solving.bench import SolvingBench
@@ -134,10 +135,10 @@ def _kinds_of(plugin: Any) -> list[str]:
         raise InputError(f"cannot check a {type(plugin).__name__} object; give a plugin's name, file or class")
     if plugin.endswith(".py"):
         source = Path(plugin).read_bytes() if Path(plugin).is_file() else b""
-        return [kind for kind in GROUPS if f"def splf_{kind}(".encode() in source] or ["task"]
-    if kinds := [kind for kind in GROUPS if plugin in plugin_names(kind)]:
+        return [kind for kind in LAWS if f"def splf_{kind}(".encode() in source] or ["task"]
+    if kinds := [kind for kind in LAWS if plugin in plugin_names(kind)]:
         return kinds
     if (Path(plugin) / "pyproject.toml").is_file():
         raise InputError(f"{plugin} is a folder; run `pip install -e {Path(plugin).absolute()}`, and give its name")
-    known = [name for kind in GROUPS for name in plugin_names(kind)]
+    known = [name for kind in LAWS for name in plugin_names(kind)]
     raise InputError(f"there is no plugin called {plugin!r}; {suggest(plugin, known, 'installed')}")

@@ -3,20 +3,20 @@
 import json
 import time
 from collections.abc import Callable, Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from spl_framework import __version__
 from spl_framework.core.errors import InputError
 from spl_framework.execution.dataset import Dataset
 from spl_framework.files.archive import damaged, read_archive, write_archive
 from spl_framework.model.trained import Model, model_tree
-from spl_framework.registry.catalogue import OWN_DISTRIBUTION, origin_of
+from spl_framework.registry.catalogue import origin_of
 
 # Raised whenever the saved state of a built-in solver or back end changes its meaning.
-_STATE_VERSION = 1
+_STATE_VERSION = 2
 _MOST_TIME_SAVING = 0.2
 
 
@@ -26,7 +26,7 @@ class Checkpoint:
         self.path = path
         self.identity = _flat({"task": origin.name, "task_options": origin.options, **settings})
         self.fingerprint = _fingerprint(dataset)
-        self.writer = [version(OWN_DISTRIBUTION), _STATE_VERSION]
+        self.writer = [__version__, _STATE_VERSION]
         self.next_due = 0.0
 
     def save_if_due(self, snapshot: Callable[[], tuple[Model, Mapping[str, Any]]]) -> None:

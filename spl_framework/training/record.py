@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.core.arrays import AnyArray, FloatArray
+from spl_framework.core.arrays import AnyArray
+from spl_framework.core.best import Best
 from spl_framework.core.history import Step
 from spl_framework.model.trained import steps_from, steps_tree
 from spl_framework.objective.contracts import Iteration
@@ -16,18 +17,13 @@ from spl_framework.objective.contracts import Iteration
 class Record:
     """The best w so far, the history, and each iteration's latent values where the solver gave them."""
 
-    w: FloatArray | None = None
-    objective: float = np.inf
+    best: Best = field(default_factory=Best)
     status: str = "running"
     history: list[Step] = field(default_factory=list)
     codes: list[AnyArray | None] = field(default_factory=list)
 
-    def offer(self, w: FloatArray, objective: float) -> None:
-        if objective < self.objective:
-            self.w, self.objective = np.array(w, np.float64), float(objective)
-
     def add(self, iteration: Iteration, n: int, passes: float, seconds: float) -> Step:
-        self.offer(iteration.w, iteration.objective)
+        self.best.offer(np.array(iteration.w, np.float64), iteration.objective)
         easy = np.ones(n, np.bool_) if iteration.easy is None else np.array(iteration.easy, np.bool_)
         K = None if iteration.K is None else float(iteration.K)
         self.codes.append(_compact(iteration.anchors.codes) if iteration.anchors else None)
@@ -37,11 +33,11 @@ class Record:
     def tree(self) -> dict[str, Any]:
         # Without a batch the latent values are Python objects, which a model file never holds.
         codes = [None if codes is None or codes.dtype.hasobject else codes for codes in self.codes]
-        return {**vars(self), "history": steps_tree(self.history), "codes": codes}
+        return {**vars(self), "best": vars(self.best), "history": steps_tree(self.history), "codes": codes}
 
     @staticmethod
     def from_tree(tree: Mapping[str, Any]) -> "Record":
-        return Record(**{**tree, "history": steps_from(tree["history"])})
+        return Record(**{**tree, "best": Best(**tree["best"]), "history": steps_from(tree["history"])})
 
 
 def _compact(codes: AnyArray) -> AnyArray:

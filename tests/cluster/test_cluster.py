@@ -14,7 +14,7 @@ from spl_framework.cli import app
 from spl_framework.execution import remote
 from spl_framework.execution.dataset import Dataset
 from spl_framework.experiments.compare import compare
-from spl_framework.training.restarts import fit_task
+from spl_framework.training.plan import fit_task
 
 pytestmark = pytest.mark.xdist_group("cluster")
 

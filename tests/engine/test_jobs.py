@@ -4,7 +4,6 @@ from toys import Bags, FastBags, bags
 
 import spl_framework as splf
 from spl_framework.execution.dataset import Dataset
-from spl_framework.training.restarts import Plan, Training
 
 
 @pytest.mark.parametrize("solver", ["spl", "em"])
@@ -22,7 +21,7 @@ def test_processes_do_not_change_the_result_and_name_a_failing_sample():
     samples[1].x[0, 0] = 7
     with Dataset(Fussy(), samples, jobs=2) as dataset:
         assert all(start.result() for start in dataset.host.starts)
-        model = Training(dataset, Plan("spl").checked()).run().model
+        model = splf.train(dataset.task, dataset, "spl")
         with pytest.raises(splf.PluginError, match=r"Fussy failed in predict on sample 2 \(bag1\): ZeroDivision"):
             dataset.predict(model.w, False)
     assert np.array_equal(model.w, splf.train(Fussy, samples, "spl").w)

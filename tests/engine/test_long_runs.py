@@ -107,9 +107,8 @@ def test_a_resumed_command_says_so_and_counts_on(tmp_path, monkeypatch, every_it
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LOG_LINES", 0)
     command = ("train", "--task", TOYS, "--solver", "spl", "--checkpoint", tmp_path / "checkpoint", "--resume")
     with monkeypatch.context() as patches:
-        patches.setattr(progress, "tell", raising(Crash, 3))
-        with pytest.raises(Crash):
-            command_line(*command)
+        patches.setattr(progress, "tell", raising(KeyboardInterrupt, 3))
+        command_line(*command, status=130)
     errors = command_line(*command).stderr
     assert "Resuming from" in errors and "iteration 4 " in errors and "iteration 3 " not in errors
     assert "starting afresh" in command_line(*command[:-2], tmp_path / "mistyped", "--resume").stderr

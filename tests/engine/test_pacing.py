@@ -90,3 +90,10 @@ def test_classes_may_have_any_names_and_losses_may_be_a_list(names):
         return [step.easy.tolist() for step in paced.rounds]
 
     assert easy_sets(Giving(list(Fixed.losses)), names) == easy_sets(Fixed(), (0, 1))
+
+
+def test_the_callback_hears_each_round_with_its_model():
+    heard = []
+    paced = splf.self_paced(Mean([*range(10), 100]), np.ones(11), on_round=heard.append)
+    assert [step.objective for step in heard] == [step.objective for step in paced.rounds]
+    assert heard[0].model == pytest.approx(145 / 11) and min(step.model for step in heard) < 10

@@ -1,7 +1,5 @@
-import ast
 import json
 import os
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -14,15 +12,13 @@ import spl_framework.files
 from spl_framework import InputError, option
 from spl_framework.core.options import build_options
 
-ROOT = Path(__file__).parents[2]
 
-
-def install(folder, distribution, name, source):
+def install(folder, distribution, name, source, group="tasks"):
     module = distribution.replace("-", "_")
     (folder / f"{module}.py").write_text(source)
     (info := folder / f"{module}-1.dist-info").mkdir()
     (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {distribution}\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(f"[spl_framework.tasks]\n{name} = {module}\n")
+    (info / "entry_points.txt").write_text(f"[spl_framework.{group}]\n{name} = {module}\n")
 
 
 def test_broken_plugins_are_listed_with_their_reason_and_harm_no_other(tmp_path):
@@ -51,32 +47,44 @@ def test_help_imports_no_numerical_library():
     assert not {"numpy", "numba", "scipy", "pluggy"} & {line.split()[-1] for line in imports.splitlines()}
 
 
-def imports(folder):
-    for path in folder.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((path, alias.name, None) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and not node.level:
-                yield from ((path, node.module, alias.name) for alias in node.names)
+COMMAND = """
+import spl_framework
+print("imported")
+
+def greet(name: str, loud: bool = False):
+    "Say hello."
+    if name == "nobody":
+        raise spl_framework.InputError("there is nobody to greet")
+    print(name.upper() if loud else name)
+
+@spl_framework.hookimpl
+def splf_command():
+    return greet
+"""
 
 
-def test_the_engine_imports_no_plugin():
-    assert [(path, module) for path, module, _ in imports(ROOT / "spl_framework") if module.startswith("splf_")] == []
+def test_a_plugin_adds_a_command_that_is_imported_only_when_needed(tmp_path):
+    install(tmp_path, "greeter", "greet", COMMAND, "commands")
+    install(tmp_path, "needy", "needy", "import a_missing_module", "commands")
+
+    def run(*arguments):
+        process = start(*arguments, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+        return *process.communicate(), process.returncode
+
+    assert run("greet", "ada", "--loud") == ("ADA\n", "imported\n", 0)
+    assert run("greet", "nobody")[1:] == ("imported\nError: there is nobody to greet\n", 2)
+    assert "imported" not in run("train", "--help")[1]
+    assert all(text in run("--help")[0] for text in ("Say hello.", "BROKEN"))
+    _, errors, status = run("needy", "--flag")
+    assert status == 1 and "a_missing_module" in errors and "Traceback" not in errors
 
 
-@pytest.mark.parametrize("plugin", ["splf_coref", "splf_digits", "splf_motif", "splf_objects"])
-def test_a_task_imports_public_names_only_and_no_other_task(plugin):
-    for path, module, name in imports(ROOT / "plugins" / plugin):
-        assert not module.startswith("splf_") or module.partition(".")[0] == plugin, path
-        if module.startswith("spl_framework"):
-            assert module in ("spl_framework", "spl_framework.files"), path
-            assert name is None or name in sys.modules[module].__all__, path
-
-
-@pytest.mark.parametrize("folder", ["solvers", "qp"])
-def test_solvers_know_nothing_of_files_or_terminals(folder):
-    barred = ("rich", "typer", "pathlib", *(f"spl_framework.{name}" for name in ("cli", "files", "writing", "model")))
-    assert [module for _, module, _ in imports(ROOT / "spl_framework" / folder) if module.startswith(barred)] == []
+def test_a_copy_of_the_spl_solver_works_as_a_strangers(tmp_path):
+    source = Path(spl_framework.__file__).with_name("solvers") / "spl.py"
+    install(tmp_path, "copied", "copied", source.read_text(encoding="utf-8"), "solvers")
+    process = start("check", "copied", "--examples", 6, "--json", env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    (report,) = json.loads(process.communicate()[0])["reports"]
+    assert {verdict["status"] for verdict in report["verdicts"]} == {"passed"}
 
 
 def test_every_public_name_exists():

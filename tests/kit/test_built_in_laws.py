@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from spl_framework.registry.catalogue import GROUPS, OWN_DISTRIBUTION, _distribution, _entries
+from spl_framework.registry.entries import GROUPS, OWN_DISTRIBUTION, distribution_of, entries_of
 from spl_framework.testing import check
 
 EXAMPLES = int(os.environ.get("SPLF_LAW_EXAMPLES", 10))
-BUILT_IN = [entry.name for kind in GROUPS for entry in _entries(kind) if _distribution(entry) == OWN_DISTRIBUTION]
+BUILT_IN = [entry.name for kind in GROUPS for entry in entries_of(kind) if distribution_of(entry) == OWN_DISTRIBUTION]
 
 
 @pytest.mark.parametrize("name", [*BUILT_IN, "spl:pace=linear,rescale=false", "cccp:tight=true"])

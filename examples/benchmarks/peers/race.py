@@ -13,7 +13,9 @@ from peers.workloads import Workload
 
 from spl_framework import AnyArray, FloatArray, IntArray, Problem, Scan, Step
 from spl_framework.execution.dataset import Dataset
-from spl_framework.training.restarts import Plan, Training
+from spl_framework.objective.oracle import Oracle
+from spl_framework.training.plan import Plan
+from spl_framework.training.train import train
 
 EPSILON, SEED = 1e-3, 0
 _REPEATS, _SECONDS_OF_REPEATS = 5, 5.0
@@ -56,7 +58,7 @@ class Race:
 
     def __init__(self, workload: Workload) -> None:
         self.workload, self.dataset = workload, Watched(workload.task, workload.samples)
-        self.judge = Problem(self.dataset, workload.C, EPSILON, SEED)
+        self.judge = Problem(Oracle(self.dataset), workload.C, EPSILON, SEED)
         self.anchors = self.judge.initial_anchors()
         self.objective, self.tolerance = self.judge.objective, self.judge.tolerance
         self._folder = tempfile.TemporaryDirectory()
@@ -92,7 +94,7 @@ class Race:
             with iterates.paused() as seconds:
                 ends.append(seconds)
 
-        model = Training(self.dataset, plan, note_end).run().model
+        model = train(self.dataset.task, self.dataset, **vars(plan), on_step=note_end)
         self.dataset.iterates = None
         # The clock stops with the last iteration. The task's summary is not part of the race.
         return Trace.of(np.array([*(row for row in iterates.rows if row[0] <= ends[-1]), [ends[-1], *model.w]]))

@@ -10,7 +10,7 @@ from peers.per_sample import RotatedDigits
 
 import spl_framework
 from spl_framework import AnyArray, Sample
-from spl_framework.training.restarts import choose_C, fit_task
+from spl_framework.training.plan import choose_C, fit_task
 from splf_objects.features import CellMaps, cell_maps
 
 _WORD = 6

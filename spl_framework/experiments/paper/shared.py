@@ -11,7 +11,7 @@ from spl_framework.experiments.runs import Job, Outcome
 from spl_framework.experiments.sheets import Section, Table, colours
 from spl_framework.experiments.splits import Split
 from spl_framework.tasks.reading import read_samples
-from spl_framework.training.restarts import fit_task
+from spl_framework.training.plan import fit_task
 
 Scale = Literal["quick", "default", "full"]
 Cases = Mapping[str, Sequence[Outcome]]

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies
 
 from spl_framework.core.arrays import FloatArray, IntArray
-from spl_framework.pacing.loop import Pacing
+from spl_framework.pacing.easy_set import Pacing
 from spl_framework.testing.laws import Broken, Case, Law
 from spl_framework.testing.solving.bench import SolvingBench
 from spl_framework.testing.values import brief, first_change, snapshot

@@ -45,8 +45,7 @@ class Fitted:
                 self.state = through_a_file(iteration.state())
             self.iterations.append(replace(iteration, w=np.array(iteration.w)))
 
-        problem = case.table.problem(case.weights.tolist())
-        problem._resume(saved, None)
+        problem = case.table.problem(case.weights.tolist(), saved)
         self.solution: Solution = bench.plugin.fit(problem, resolve("qp", case.qp), emit)
         self.baseline = self.objective(np.zeros(problem.n_features))
         self.tolerance, self.rounding = EPSILON * self.baseline, 1e-6 * self.baseline

@@ -10,6 +10,7 @@ from hypothesis import strategies
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
 from spl_framework.core.samples import Sample
 from spl_framework.execution.dataset import Dataset
+from spl_framework.objective.oracle import Oracle
 from spl_framework.objective.problem import Problem
 from spl_framework.tasks.batches import Choices, Scan
 from spl_framework.tasks.listed import ListedTask
@@ -29,10 +30,10 @@ class Table:
     C: float
     layout: str
 
-    def problem(self, weights: Sequence[float] | None = None) -> Problem:
+    def problem(self, weights: Sequence[float] | None = None, saved: Any = None) -> Problem:
         task = (_BatchedTask if self.layout == "float32 batch" else _TableTask)(self)
         samples = [Sample(i, int(y), 1.0 if weights is None else weights[i]) for i, y in enumerate(self.labels)]
-        return Problem(Dataset(task, samples), self.C, EPSILON, 0)
+        return Problem(Oracle(Dataset(task, samples)), self.C, EPSILON, 0, saved)
 
     def shown(self) -> dict[str, str]:
         samples = {

@@ -24,7 +24,7 @@ from spl_framework.testing.tasks import sampling
 from spl_framework.testing.tasks.candidates import Candidate, listing
 from spl_framework.testing.trial import is_authors
 from spl_framework.testing.values import brief, first_change, same, snapshot
-from spl_framework.training.restarts import fit_task
+from spl_framework.training.plan import fit_task
 
 SHIFTS = 4096
 _FIRST_LATENTS = 12

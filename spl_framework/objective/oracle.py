@@ -1,0 +1,109 @@
+"""The task's inference as a `Problem` asks for it: remembered, counted, timed and held to account."""
+
+import functools
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from spl_framework.core.arrays import FloatArray, IntArray
+from spl_framework.core.errors import PluginError
+from spl_framework.execution.dataset import Dataset
+from spl_framework.objective import slack_kernels
+from spl_framework.registry.blame import blamed, sample_name
+from spl_framework.registry.catalogue import origin_of
+from spl_framework.tasks.batches import Scan, Sums
+from spl_framework.tasks.protocols import FindsRival, HasStrata
+
+# Rounding in float32 features, and in sums of them, stays well below this share of a score's size.
+_GUARD_MARGIN = 1e-3
+
+
+class TimeLimitReached(BaseException):
+    """Unwinds a solver, like Ctrl-C, so that its ``except Exception`` cannot swallow it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    """The oracle's answers for one w."""
+
+    w: FloatArray
+    scan: Scan
+    tight: bool
+    highest_rivals: FloatArray
+
+    @functools.cached_property
+    def slacks(self) -> FloatArray:
+        return np.maximum(self.highest_rivals - self.scan.truth.scores, 0)
+
+
+class Oracle:
+    """`deadline` is a time on the monotonic clock."""
+
+    def __init__(self, dataset: Dataset, deadline: float = math.inf) -> None:
+        self.dataset, self.task, self.deadline = dataset, dataset.task, deadline
+        self.task_name = origin_of("task", self.task).name
+        self.finds_rivals = isinstance(self.task, FindsRival)
+        self.n, self.inferences = len(dataset.samples), 0
+        self.last: Pass | None = None
+
+    def ask(self, w: FloatArray, rows: IntArray | None, tight: bool) -> Pass:
+        """Imputation and loss-augmented inference. The last whole pass is not made again."""
+        self._check_time()
+        last, dataset = self.last, self.dataset
+        if rows is None and last and (last.tight or not tight) and np.array_equal(last.w, w):
+            return last
+        w, chosen = self._checked(w), dataset.all_rows if rows is None else np.asarray(rows, np.int64)
+        if rows is not None and not (len(chosen) and (np.diff(chosen, prepend=-1, append=self.n) > 0).all()):
+            raise ValueError(f"rows must rise, from 0 to {self.n - 1} at most")
+        scan = dataset.scan(w, chosen, tight)
+        self.inferences += len(chosen)
+        highest = np.empty(len(chosen))
+        slack_kernels.highest_rivals(scan.rival_scores, scan.rival_losses, highest)
+        if not tight and not (dataset.batched and self.finds_rivals):
+            self.check_optimal("loss-augmented inference", highest, scan.truth.scores, rows)
+        answers = Pass(w, scan, tight or dataset.batched, highest)
+        self.last = answers if rows is None else last
+        return answers
+
+    def sums(self, w: FloatArray, weights: FloatArray | None, truth_only: bool) -> Sums:
+        self._check_time()
+        self.inferences += 0 if truth_only else self.n
+        return self.dataset.sums(self._checked(w), self.dataset.all_rows, weights, truth_only)
+
+    def strata(self) -> IntArray | None:
+        if not isinstance(self.task, HasStrata):
+            return None
+        with blamed("task", self.task, "stratum"):
+            stratum, numbers = self.task.stratum, dict[Any, int]()
+            return np.array([numbers.setdefault(stratum(s.x, s.y), len(numbers)) for s in self.dataset.samples])
+
+    def moves(self, w: FloatArray) -> Sequence[FloatArray]:
+        with blamed("task", self.task, "moves"):
+            return list(self.task.moves(w.copy()))
+
+    def check_optimal(self, inference: str, found: FloatArray, known: FloatArray, rows: IntArray | None) -> None:
+        shortfalls = known - found
+        worst = int(shortfalls.argmax())
+        if shortfalls[worst] <= _GUARD_MARGIN or getattr(self.task, "approximate_inference", False):
+            return
+        if shortfalls[worst] > _GUARD_MARGIN * np.abs(known).max():
+            sample = sample_name(self.dataset.samples, worst if rows is None else rows[worst])
+            raise PluginError(
+                f"the {inference} of task {self.task_name} is not optimal: on {sample} its answer scores "
+                f"{found[worst]:.6g}, but a candidate already known scores {known[worst]:.6g}; "
+                f"run `splf check {self.task_name}` to find the fault"
+            )
+
+    def _checked(self, w: FloatArray) -> FloatArray:
+        w = np.array(w, np.float64)
+        if w.shape != (self.dataset.length,) or not np.isfinite(w).all():
+            raise ValueError(f"w must be {self.dataset.length} finite numbers")
+        return w
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise TimeLimitReached

@@ -1,0 +1,1 @@
+"""A solver's steps on a `Problem`: the convex step and imputation, or the M step and the E step."""

@@ -1,0 +1,81 @@
+"""The one way to train: from a task and samples to a model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from spl_framework.core.history import Step
+from spl_framework.core.samples import Sample
+from spl_framework.execution.dataset import Dataset
+from spl_framework.files.writing import check_writable
+from spl_framework.model.trained import Model
+from spl_framework.registry.catalogue import resolve
+from spl_framework.tasks.reading import checked_samples
+from spl_framework.training.listeners import Listeners
+from spl_framework.training.plan import Plan, fit_task
+from spl_framework.training.restarts import Training
+
+
+def train(
+    task: Any,
+    samples: Iterable[Sample] | Dataset,
+    solver: Any = "spl-plus",
+    *,
+    qp: Any = "dual",
+    C: float | None = None,
+    epsilon: float = 1e-3,
+    seed: int = 0,
+    restarts: int = 1,
+    jobs: int = 1,
+    scheduler: Any = None,
+    time_limit: float | None = None,
+    checkpoint: str | PathLike[str] | None = None,
+    resume: bool = False,
+    on_step: Callable[[Step], None] | None = None,
+    report: str | PathLike[str] | None = None,
+    listeners: Sequence[Any] = (),
+) -> Model:
+    """Minimise F(w) = ½‖w‖² + (C/n) Σ ξᵢ. The task is not changed: the model holds a fitted copy.
+
+    Parameters
+    ----------
+    task, solver, qp
+        Each a name, a class or an object. A name may carry options, as in ``"spl:mu=2,pace=linear"``.
+    C
+        By default the preset's, or else the task's own.
+    epsilon
+        The tolerance, as a share of F(0).
+    restarts
+        Train with the seeds ``seed``, ``seed + 1`` and so on, and keep the lowest objective.
+    jobs, scheduler
+        The cores to use (0 for all), or a Dask scheduler's address or `Client`. Neither changes the result.
+    time_limit
+        Seconds after which the best model so far is returned, unconverged.
+    checkpoint, resume
+        A file to save the run in as it goes, and whether to carry on from it if it exists.
+    on_step
+        Called after each iteration.
+    report
+        An HTML file to write on the run. If that fails after training, it warns, and the model is still returned.
+    listeners
+        Plugins that hear of the run's start, iterations and end, each a name, a class or an object.
+    """
+    plan = Plan(solver, qp, C, epsilon, seed, restarts, time_limit, Path(checkpoint) if checkpoint else None, resume)
+    plan = plan.checked()
+    if report:
+        check_writable(Path(report), [plan.checkpoint] if plan.checkpoint else [])
+    with Listeners(listeners) as audience, ExitStack() as stack:
+        # The commands and `compare` have fitted the task and computed its features already, and keep them.
+        if isinstance(samples, Dataset):
+            dataset = samples
+        else:
+            listed = checked_samples(samples, labelled=True)
+            dataset = stack.enter_context(Dataset(fit_task(resolve("task", task), listed), listed, jobs, scheduler))
+        model, run = Training(dataset, plan, audience, on_step).run()
+        if report:
+            from spl_framework.report.run_page import report_training
+
+            report_training(Path(report), model, run, dataset)
+    return model
