@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import spl_framework as splf
@@ -21,7 +22,11 @@ def test_a_released_model_opens_whole_and_predicts_as_it_did(path):
     assert (model.objective, len(model.history)) == (expected["objective"], expected["iterations"])
     assert sorted(model.summary) == expected["summary"]
     guesses = predictions(model, FOLDER / "inputs" / expected["input"])
-    assert [guess.y if isinstance(guess.y, str) else None for guess in guesses] == expected["outputs"]
+    assert [np.asarray(guess.y).tolist() for guess in guesses] == expected["outputs"]
+    assert [np.asarray(guess.h).tolist() for guess in guesses] == expected["latents"]
+    if "probabilities" in expected:
+        for guess, probabilities in zip(guesses, expected["probabilities"], strict=True):
+            assert dict(guess.probabilities) == pytest.approx(probabilities, abs=1e-4)
     assert [guess.score for guess in guesses] == pytest.approx(expected["scores"], rel=1e-3, abs=1e-4)
     assert model.render(splf.read_samples(model.task, FOLDER / "inputs" / expected["input"], "predict"))
 
