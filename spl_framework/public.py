@@ -5,8 +5,8 @@ from spl_framework.core.errors import DataWarning, InputError, PluginError, Splf
 from spl_framework.core.history import Run, Step, Summary
 from spl_framework.core.options import option
 from spl_framework.core.samples import Format, Prediction, Preset, Reading, Results, Sample, Source
-from spl_framework.experiments.compare import compare
 from spl_framework.experiments.comparison import Comparison
+from spl_framework.experiments.grid import compare
 from spl_framework.experiments.runs import Outcome
 from spl_framework.linalg.jit import compiled
 from spl_framework.linalg.rows import Blocks, Rows

@@ -37,14 +37,14 @@ def problems(data: Path) -> Iterator[tuple[str, Any, list[Path], float | None]]:
 
 
 class Clock:
-    """Stands between a dataset and its host, and counts the calls and the CPU time behind them."""
+    """Stands between a dataset and its dispatcher, and counts the calls and the CPU time behind them."""
 
-    def __init__(self, host: Any) -> None:
-        self.host, self.close, self.calls, self.seconds = host, host.close, 0, 0.0
+    def __init__(self, dispatcher: Any) -> None:
+        self.dispatcher, self.close, self.calls, self.seconds = dispatcher, dispatcher.close, 0, 0.0
 
     def run(self, calls: Any) -> Any:
         start = time.process_time()
-        answers = self.host.run(calls)
+        answers = self.dispatcher.run(calls)
         self.calls, self.seconds = self.calls + 1, self.seconds + time.process_time() - start
         return answers
 
@@ -64,19 +64,19 @@ def traffic(data: Path, client: Client) -> None:
         task, plan = fit_task(unfitted, samples), Plan(SOLVER, C=C).checked()
         with Dataset(task, samples) as dataset:
             warm_up(dataset, C)
-            dataset.host = clock = Clock(dataset.host)
+            dataset.dispatcher = clock = Clock(dataset.dispatcher)
             start = time.process_time()
             local = Training(dataset, plan).run()
             share = clock.seconds / (time.process_time() - start)
         with Dataset(task, samples, scheduler=client) as dataset:
-            link = dataset.host.link
-            once = link.sent
+            pool = dataset.dispatcher.pool
+            once = pool.sent
             warm_up(dataset, C)
-            sent, received, trips = link.sent, link.received, []
-            dataset.host = clock = Clock(dataset.host)
+            sent, received, trips = pool.sent, pool.received, []
+            dataset.dispatcher = clock = Clock(dataset.dispatcher)
             spread = Training(dataset, plan).run()
             passes = spread.model.oracle_passes
-            each_pass = [size((link.sent - sent) / passes), size((link.received - received) / passes)]
+            each_pass = [size((pool.sent - sent) / passes), size((pool.received - received) / passes)]
             shape = [f"{len(samples):,}", f"{dataset.length:,}", len(dataset.starts) - 1]
             sizes.append([name, *shape, size(once), *each_pass, f"{clock.calls / passes:.1f}"])
             for _ in range(50):

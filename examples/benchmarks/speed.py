@@ -172,7 +172,11 @@ def passes(data: Path, _: Path) -> None:
         plan, runs = Plan("cccp", C=workload.C, epsilon=EPSILON, seed=SEED).checked(), []
         training = median_time(lambda: runs.append(train(dataset.task, dataset, **vars(plan))))
         inference = median_time(lambda: dataset.scan(runs[0].w, dataset.all_rows, False))
-        held = {id(array): array for shard in dataset.host.shards for array in arrays_in(shard.batch)}
+        held = {
+            id(array): array
+            for shard in dataset.dispatcher.pool.caller.state["shards"].values()
+            for array in arrays_in(shard.batch)
+        }
         stores = [array.ravel("K").view(np.uint8) for array in held.values() if array.size]
         reading = median_time(lambda: [store.max() for store in stores])
         return (

@@ -41,33 +41,30 @@ def compare(
 ) -> None:
     """Run solvers × C × seeds × folds from the same first latent values, and say which does best."""
     from spl_framework.core.options import parse_pairs
-    from spl_framework.experiments.compare import DEFAULT_SOLVERS, Grid, open_store
+    from spl_framework.experiments import grid
     from spl_framework.experiments.comparison import facts_of, tables_of
-    from spl_framework.experiments.splits import Split
     from spl_framework.registry.catalogue import make_plugin
     from spl_framework.tasks.reading import demo_samples, read_samples
-    from spl_framework.training.plan import Plan, fit_task
 
     unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
-    shared = Plan(qp=qp, epsilon=epsilon, seed=seed, time_limit=time_limit)
-    grid = Grid(solver or DEFAULT_SOLVERS, C or [], seeds, folds, pick_C, shared)
-    grid.plans()
-    store = open_store(out) if out else None
 
-    samples = read_samples(unfitted, data, "train", seed) if data else demo_samples(unfitted, seed, 0)
-    if not data:
-        tell("Comparing on generated demo data. For your own, add --data PATH, and --test PATH or --folds N.")
-    fitted = fit_task(unfitted, samples)
-    scored = {}
-    if test:
-        scored["test"] = read_samples(fitted, test, "evaluate", seed)
-    elif folds == 1 and not data:
-        scored["test"] = demo_samples(fitted, seed, 1)
+    # Both read late, so that `compare` refuses bad flags first.
+    def training_samples() -> Iterator[Any]:
+        yield from read_samples(unfitted, data, "train", seed) if data else demo_samples(unfitted, seed, 0)
+        if not data:
+            tell("Comparing on generated demo data. For your own, add --data PATH, and --test PATH or --folds N.")
+
+    def test_samples(fitted: Any) -> list[Any] | None:
+        samples = read_samples(fitted, test, "evaluate", seed) if test else None
+        on_run(None, 0, None)
+        return demo_samples(fitted, seed, 1) if folds == 1 and not (data or test) else samples
+
+    given: dict[str, Any] = {"C": C, "qp": qp, "epsilon": epsilon, "seed": seed, "time_limit": time_limit}
+    given |= {"solvers": solver or grid.DEFAULT_SOLVERS, "seeds": seeds, "folds": folds, "pick_C": pick_C}
+    given |= {"jobs": jobs, "scheduler": scheduler, "out": out, "command": command_line()}
     with runs_progress(out) as on_run:
-        comparison = grid.run(Split(unfitted, samples, scored, fitted=fitted), jobs, scheduler, store, on_run)
+        comparison = grid.compare(unfitted, training_samples(), test=test_samples, on_run=on_run, **given)
 
-    if out:
-        comparison.save(out, command_line())
     if json:
         show_json(facts_of(comparison))
     else:
@@ -93,38 +90,42 @@ def show_tables(tables: Iterable[Any]) -> None:
 def close_runs(runs: list[Any], reused: int) -> None:
     """Say what was skipped and what went wrong. A failed run fails the command, after all else is written."""
     from spl_framework.core.errors import SplfError
-    from spl_framework.experiments.sheets import troubles
+    from spl_framework.experiments.presentation import run_warnings
 
     if reused:
         tell(f"{reused} of {len(runs)} runs were finished already, and were not made again.")
-    for line in troubles(runs):
+    for line in run_warnings(runs):
         tell(f"Warning: {line}")
     if failed := sum(run.error is not None for run in runs):
         raise SplfError(f"{failed} of {len(runs)} runs failed, and are left out of the figures")
 
 
 @contextmanager
-def runs_progress(out: Path | None) -> Iterator[Callable[[Any, int, int], None]]:
-    """A live bar in a terminal, and a line every few seconds in a log."""
+def runs_progress(out: Path | None) -> Iterator[Callable[[Any, int, int | None], None]]:
+    """A live bar in a terminal, and a line every few seconds in a log. The first call starts it, after downloads."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
     live, last = sys.stderr.isatty(), time.monotonic()
     columns = TextColumn("{task.description}", markup=False), BarColumn(30), MofNCompleteColumn(), TimeElapsedColumn()
     progress = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=2, disable=not live)
-    bar = progress.add_task("runs", total=None)
+    bar = progress.add_task("runs", start=False, total=None)
 
-    def on_run(_: Any, ended: int, total: int) -> None:
+    def on_run(_: Any, ended: int, total: int | None) -> None:
         nonlocal last
+        progress.start_task(bar)
+        progress.start()
         progress.update(bar, completed=ended, total=total)
-        if not live and time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
+        if ended and not live and time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
             last = time.monotonic()
             tell(f"runs: {ended} of {total}")
 
     try:
-        with progress:
-            yield on_run
+        yield on_run
     except KeyboardInterrupt:
+        progress.stop()
         if out:
             tell(f"The finished runs are kept in {out}. Repeat the command to carry on.")
         raise
+    finally:
+        progress.stop()

@@ -27,9 +27,9 @@ def reproduce(
 ) -> None:
     """Run the paper's experiments, and set our figures beside the published ones."""
     from spl_framework.core.errors import InputError
-    from spl_framework.experiments.compare import open_store
+    from spl_framework.experiments.paper.reproduction import EXPERIMENTS, choose_experiments, run_experiments
     from spl_framework.experiments.paper.shared import Setting
-    from spl_framework.experiments.reproduce import EXPERIMENTS, choose_experiments, run_experiments
+    from spl_framework.experiments.store import Store
 
     if quick and full:
         raise InputError("--quick and --full exclude each other; give one of them, or neither")
@@ -37,11 +37,12 @@ def reproduce(
     if data_dir and not (data_dir := data_dir.expanduser()).is_dir():
         raise InputError("no such folder; check the path, or leave out --data-dir to fetch the data", data_dir)
     setting = Setting("quick" if quick else "full" if full else "default", data_dir)
-    store, planned = open_store(out), {}
+    store, planned = Store(out), {}
     for name in names:
         tell(f"Reading the data for {name}.")
         planned[name] = EXPERIMENTS[name].jobs(setting)
     with runs_progress(out) as on_run:
+        on_run(None, 0, None)
         reproduction = run_experiments(planned, setting, jobs, scheduler, store, on_run)
 
     reproduction.save(out, command_line())

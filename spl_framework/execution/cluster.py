@@ -1,95 +1,150 @@
-"""A holder of shards on a Dask cluster."""
+"""Workers on a Dask cluster.
 
-from collections.abc import Sequence
-from typing import Any
+A worker's state lives in a Dask actor. A call is then one round trip, with no wait in the scheduler's queue; the state
+is never moved or spilled; and Dask frees it when the client goes, however it goes.
+"""
 
-import numpy as np
+import pickle
+import time
+import uuid
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, NoReturn
 
-from spl_framework.core.errors import SplfError, warn
-from spl_framework.execution.hosts import Call, Part, Threads
-from spl_framework.execution.remote import Link, Worker, WorkerLost
-from spl_framework.registry.catalogue import origin_of
-from spl_framework.tasks.batches import BatchTask
+from spl_framework.core.errors import InputError, PluginError, SplfError
+from spl_framework.execution.workers import Pool, State, Wait, Worker, WorkerLost, dumps, serve
+from spl_framework.registry.entries import OWN_DISTRIBUTION
 
-_ATTEMPTS = 4
+CONNECT_SECONDS = 5
+FIRST_WORKER_SECONDS = 10
+NEXT_WORKER_SECONDS = 60
+_POLL_SECONDS = 0.25
 
 
-class Cluster:
-    """Each worker builds some of the shards and keeps them, and answers one message for all of them.
+class DaskPool(Pool):
+    """A `Client` that the caller gave is left open. `sent` and `received` count bytes, without Dask's framing."""
 
-    `scheduler` is an address or a `Client`. A lost worker's shards are built again on the others.
-    """
-
-    def __init__(self, task: Any, parts: Sequence[Part], scheduler: Any) -> None:
-        self.task, self.parts = task, parts
-        self.subject = f"task {origin_of('task', task).name}"
-        self.owners: dict[int, Worker] = {}
-        self.link = Link(scheduler)
+    def __init__(self, scheduler: Any) -> None:
         try:
-            self.run([])
-        except BaseException:
-            self.close()
-            raise
+            from distributed import Client
+            from distributed.comm.addressing import resolve_address
+        except ImportError:
+            raise InputError("a cluster needs Dask; install it with: pip install 'spl-framework[dask]'") from None
+        self.owns_client = not isinstance(scheduler, Client)
+        self.sent = self.received = 0
+        self.known: dict[str, DaskWorker] = {}
+        try:
+            if isinstance(scheduler, str):
+                resolve_address(scheduler)  # A client that fails on a malformed address hangs when it is collected.
+            self.client: Any = (
+                Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False) if self.owns_client else scheduler
+            )
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(
+                f"no Dask scheduler answers at {scheduler!r} ({error}); "
+                "start one with `dask scheduler`, and give its address, as in tcp://127.0.0.1:8786"
+            ) from None
+        if self.client.status != "running" or self.client.asynchronous:
+            raise InputError("the Dask client is closed or asynchronous; give an open, blocking one")
 
-    def run(self, calls: Sequence[Call]) -> list[Any]:
-        answers: dict[int, Any] = {}
-        for _ in range(_ATTEMPTS):
-            self._place_shards()
-            shares: dict[Worker, list[int]] = {}
-            for place, call in enumerate(calls):
-                if place not in answers and call.shard in self.owners:
-                    shares.setdefault(self.owners[call.shard], []).append(place)
-            waits = [worker.send(self.subject, _serve, [calls[p] for p in share]) for worker, share in shares.items()]
-            for (worker, share), wait in zip(shares.items(), waits, strict=True):
-                try:
-                    answers.update(zip(share, wait(), strict=True))
-                except WorkerLost:
-                    self._forget(worker)
-            if len(answers) == len(calls) and (calls or len(self.owners) == len(self.parts)):
-                return [answers[place] for place in range(len(calls))]
-        raise SplfError(
-            f"workers died {_ATTEMPTS} times in a row on the same work, perhaps for lack of memory; "
-            "read their logs, and add workers or memory"
-        )
+    def workers(self) -> list[Worker]:
+        """The workers that are up now. If there is none, it waits a while for one."""
+        patience = NEXT_WORKER_SECONDS if self.known else FIRST_WORKER_SECONDS
+        deadline = time.monotonic() + patience
+        while not (threads := self.threads()):
+            if time.monotonic() > deadline:
+                address = self.client.scheduler.address
+                raise SplfError(f"the cluster has had no worker for {patience} s; start one: dask worker {address}")
+            time.sleep(_POLL_SECONDS)
+        self._check_versions([address for address in threads if address not in self.known])
+        for address in threads:
+            if address not in self.known or self.known[address].lost:
+                self.known[address] = DaskWorker(self, address, threads[address])
+        return [self.known[address] for address in sorted(threads)]
+
+    def threads(self) -> dict[str, int]:
+        """Each worker's address, with its number of threads."""
+        try:
+            if self.client.status == "running":
+                return dict(self.client.nthreads())
+        except (OSError, RuntimeError):
+            pass
+        raise SplfError("the Dask scheduler no longer answers; start it again, and repeat the command")
 
     def close(self) -> None:
-        self.link.close()
+        for worker in self.known.values():
+            worker.close()
+        if self.owns_client:
+            self.client.close()
 
-    def _place_shards(self) -> None:
-        homeless = [shard for shard in range(len(self.parts)) if shard not in self.owners]
-        if not homeless:
-            return
-        workers = self.link.workers()
-        # A worker that has replaced a lost one takes its place.
-        workers = [worker for worker in workers if worker not in self.owners.values()] or workers
-        shares = [share.tolist() for share in np.array_split(homeless, min(len(workers), len(homeless)))]
-        waits = [
-            worker.send(self.subject, _build, self.task, {s: self.parts[s] for s in share}, worker.threads)
-            for worker, share in zip(workers, shares, strict=False)
-        ]
-        for worker, share, wait in zip(workers, shares, waits, strict=False):
+    def _check_versions(self, addresses: list[str]) -> None:
+        own = version(OWN_DISTRIBUTION)
+        # The standard library's function runs even on a worker that lacks this package.
+        found = self.client.run(version, OWN_DISTRIBUTION, workers=addresses, on_error="return") if addresses else {}
+        for address, theirs in found.items():
+            if isinstance(theirs, ImportError) or (isinstance(theirs, str) and theirs != own):
+                has = f"has {OWN_DISTRIBUTION} {theirs}" if isinstance(theirs, str) else f"lacks {OWN_DISTRIBUTION}"
+                raise PluginError(f"worker {address} {has}; install version {own} there")
+
+
+class DaskWorker(Worker):
+    """Only the wait for an answer raises `WorkerLost`, so that the other workers still get their calls."""
+
+    def __init__(self, pool: DaskPool, address: str, threads: int) -> None:
+        from distributed import Actor
+
+        self.pool, self.address, self.threads = pool, address, threads
+        self.lost = self.started = False
+        key = f"splf-{uuid.uuid4().hex}"
+        # As bytes, the actor passes through a scheduler that cannot import this package.
+        self.future = pool.client.submit(pickle.loads, pickle.dumps(_Actor()), key=key, workers=[address], actor=True)
+        with pool.client.as_current():
+            self.actor = Actor(_Actor, address, key)
+
+    def submit(self, subject: str, function: Callable[..., Any], *arguments: Any) -> Wait:
+        message, first = dumps((function, arguments), subject), not self.started
+        self.pool.sent += len(message)
+        try:
+            if first:
+                self._await(self.future.exception)  # It waits for the actor, and fetches nothing.
+                self.started = True
+            pending = self.actor.call(first, message, subject, f"worker {self.address}")
+        except (WorkerLost, RuntimeError):
+            return self._give_up
+
+        def wait() -> Any:
+            reply = self._await(pending.result) or self._give_up()
+            self.pool.received += len(reply)
+            return pickle.loads(reply)
+
+        return wait
+
+    def close(self) -> None:
+        if self.pool.client.status == "running":
+            self.future.cancel()
+
+    def _await(self, result: Callable[[float], Any]) -> Any:
+        """Dask would try a dead worker's address for half a minute, but the scheduler knows at once."""
+        while True:
             try:
-                wait()
-                self.owners |= dict.fromkeys(share, worker)
-            except WorkerLost:
-                self._forget(worker)
+                return result(_POLL_SECONDS)
+            except TimeoutError:
+                if not (self.future.status == "finished" if self.started else self.address in self.pool.threads()):
+                    self._give_up()
+            except OSError:
+                self._give_up()
 
-    def _forget(self, worker: Worker) -> None:
-        warn(f"worker {worker.address} was lost; its samples go to the others")
-        self.owners = {shard: owner for shard, owner in self.owners.items() if owner is not worker}
-
-
-def _build(kept: dict[str, Any], task: Any, parts: dict[int, Part], threads: int) -> None:
-    # One holder serves all of a worker's shards, so that its threads can share the calls.
-    new = Threads(task, list(parts.values()), threads if isinstance(task, BatchTask) else 1)
-    if "holder" in kept:
-        kept["holder"].shards += new.shards
-        new.close()
-    else:
-        kept.update(holder=new, places={})
-    for shard in parts:
-        kept["places"][shard] = len(kept["places"])
+    def _give_up(self) -> NoReturn:
+        self.lost = True
+        self.close()
+        raise WorkerLost(self.address)
 
 
-def _serve(kept: dict[str, Any], calls: Sequence[Call]) -> list[Any]:
-    return kept["holder"].run([call._replace(shard=kept["places"][call.shard]) for call in calls])
+class _Actor:
+    state: State | None = None
+
+    def call(self, first: bool, message: bytes, subject: str, place: str) -> bytes:
+        """No bytes are the answer of an actor that Dask made anew, after a restart at the same address."""
+        if first:
+            self.state = {}
+        return b"" if self.state is None else serve(self.state, message, subject, place)

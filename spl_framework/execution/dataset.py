@@ -10,7 +10,8 @@ import numpy as np
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
 from spl_framework.core.errors import InputError, PluginError
 from spl_framework.core.samples import Prediction, Sample
-from spl_framework.execution.hosts import Call, Host, Part, Processes, Threads, one_blas_thread
+from spl_framework.execution.dispatch import Call, Dispatcher
+from spl_framework.execution.hosts import one_blas_thread
 from spl_framework.execution.per_sample import opaque
 from spl_framework.linalg.rows import Rows, join, no_rows
 from spl_framework.registry.blame import blamed, failure, sample_name
@@ -36,16 +37,9 @@ class Dataset:
         size = task.batch_size if self.batched else -(-len(samples) // _PER_SAMPLE_SHARDS)
         count = -(-len(samples) // size)
         self.starts = np.minimum(np.arange(count + 1) * size, len(samples))
-        parts = [Part(samples[a:b], first + int(a)) for a, b in pairwise(self.starts)]
-        jobs = min(job_count(jobs), count)
-        self.host: Host
+        parts = {shard: (samples[a:b], first + int(a)) for shard, (a, b) in enumerate(pairwise(self.starts))}
         with one_blas_thread():
-            if scheduler is not None:
-                from spl_framework.execution.cluster import Cluster
-
-                self.host = Cluster(task, parts, scheduler)
-            else:
-                self.host = (Threads if self.batched or jobs == 1 else Processes)(task, parts, jobs)
+            self.dispatcher = Dispatcher(task, parts, min(job_count(jobs), count), scheduler)
 
     def __enter__(self) -> Self:
         return self
@@ -54,7 +48,7 @@ class Dataset:
         self.close()
 
     def close(self) -> None:
-        self.host.close()
+        self.dispatcher.close()
 
     def scan(self, w: FloatArray, rows: IntArray, tight: bool) -> Scan:
         scans: list[Scan] = self._infer("scan", rows, (), w, tight)
@@ -71,7 +65,7 @@ class Dataset:
         return join(self._spread("features", rows, (codes,), ()) or [no_rows(self.length)])
 
     def sums_fast(self) -> bool:
-        return self.host.run([Call(0, "sums_fast", ())])[0]
+        return self.dispatcher.run([Call(0, "sums_fast", ())])[0]
 
     def sums(self, w: FloatArray, rows: IntArray, weights: FloatArray | None, truth_only: bool) -> Sums:
         parts: list[Sums] = self._infer("sums", rows, (weights,), w, truth_only)
@@ -124,7 +118,7 @@ class Dataset:
 
     def _spread(self, method: str, rows: IntArray, by_row: tuple[Any, ...], shared: tuple[Any, ...]) -> list[Any]:
         cuts = np.searchsorted(rows, self.starts).tolist()
-        return self.host.run(
+        return self.dispatcher.run(
             [
                 Call(shard, method, (rows[a:b] - self.starts[shard], *(_cut(v, a, b) for v in by_row), *shared))
                 for shard, (a, b) in enumerate(pairwise(cuts))

@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from spl_framework.experiments import sheets, tallies
+from spl_framework.experiments import aggregates, presentation
+from spl_framework.experiments.aggregates import Spread, grouped, metric_spreads, spread
+from spl_framework.experiments.presentation import PART_NAMES, Chart, Section, Table
 from spl_framework.experiments.runs import Outcome
-from spl_framework.experiments.sheets import PART_NAMES, Chart, Section, Table
-from spl_framework.experiments.tallies import Spread, grouped, metric_spreads, spread
 from spl_framework.files import csv_text
 from spl_framework.files.writing import write_output
 
@@ -60,23 +60,23 @@ class Comparison:
     @property
     def wins(self) -> list[dict[str, Any]]:
         """Each solver's wins, ties and losses by objective, against the first solver with the same objective."""
-        return [wins._asdict() for wins in tallies.count_wins(self.runs)]
+        return [wins._asdict() for wins in aggregates.count_wins(self.runs)]
 
     @property
     def picks(self) -> list[dict[str, Any]]:
         """The C that was picked for each solver and fold."""
         return [
             {"solver": solver, "fold": fold, "C": C, "held_out_loss": loss}
-            for (solver, fold), (loss, C) in tallies.pick(self.trials).items()
+            for (solver, fold), (loss, C) in aggregates.pick(self.trials).items()
         ]
 
     def save(self, folder: str | PathLike[str], command: str | None = None) -> None:
         """Write runs.csv, summary.csv, comparison.json and index.html. The page shows `command`."""
-        records = sheets.run_records(({}, run) for run in self.runs)
+        records = presentation.run_records(({}, run) for run in self.runs)
         files = {
             "runs.csv": csv_text(records),
             "summary.csv": csv_text(self.summary),
-            "comparison.json": sheets.json_text(facts_of(self)),
+            "comparison.json": presentation.json_text(facts_of(self)),
             "index.html": _page(self, command),
         }
         write_output(Path(folder), [(name, text.encode(errors="replace")) for name, text in files.items()])
@@ -121,7 +121,7 @@ def tables_of(comparison: Comparison) -> list[Table]:
     tables = [
         Table("Mean ± sd over seeds and folds", ["solver", "C", "runs", "objective", *headings, "seconds"], rows, note)
     ]
-    if wins := tallies.count_wins(comparison.runs):
+    if wins := aggregates.count_wins(comparison.runs):
         note = "A win is an objective lower by more than the tolerance, from the same first latent values."
         if (share := _tolerance_share(comparison.runs)) > _COARSE_SHARE:
             note += f" The tolerance is up to {share:.0%} of the objective here; lower --epsilon to tell ties apart."
@@ -129,7 +129,7 @@ def tables_of(comparison: Comparison) -> list[Table]:
             note += " The seeds made no difference here, so they count the same runs again."
         header = ["solver", "against", "wins", "ties", "losses"]
         tables.append(Table("Wins by objective", header, [list(map(str, row)) for row in wins], note))
-    if picks := tallies.pick(comparison.trials):
+    if picks := aggregates.pick(comparison.trials):
         chosen = [run for run in comparison.runs if run.C in picks.get((run.solver, run.fold), ())[1:]]
         rows = [
             [solver, ", ".join(f"{C:g}" for C in {run.fold: run.C for run in runs}.values()), *scores(runs)]
@@ -180,11 +180,11 @@ def _page(comparison: Comparison, command: str | None) -> str:
     if metric := next((name for run in runs for name in run.metrics.get("train", ())), None):
         caption = "Points are means over seeds and folds, and bars one standard deviation each way."
         sections.append(
-            Section("Against C", charts=[Chart("plots", caption, sheets.plots_against_C({"": (runs, metric)}))])
+            Section("Against C", charts=[Chart("plots", caption, presentation.plots_against_C({"": (runs, metric)}))])
         )
     shared = {name: settings[name] for name in ("qp", "epsilon", "seed")}
     sections.append(Section("Settings", [_as_typed(shared), _as_typed(settings["task_options"])]))
     counts = (len({run.solver for run in runs}), len({run.C for run in runs}), settings["seeds"], settings["folds"])
     lead = f"{settings['n_samples']:,} samples. Solvers × C × seeds × folds = {' × '.join(map(str, counts))}."
-    warnings = sheets.troubles([*runs, *comparison.trials])
-    return sheets.page(f"Solvers compared on {settings['task']}", lead, sections, warnings, command)
+    warnings = presentation.run_warnings([*runs, *comparison.trials])
+    return presentation.page(f"Solvers compared on {settings['task']}", lead, sections, warnings, command)

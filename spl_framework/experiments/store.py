@@ -21,10 +21,10 @@ _FIGURES = {field.name for field in fields(Outcome)} - {"solver", "C", "seed", "
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        make_folder(folder)
-        check_writable(folder, may_be_folder=True)
-        self.folder = folder
+    def __init__(self, out: Path) -> None:
+        self.folder = out / "runs"
+        make_folder(self.folder)
+        check_writable(self.folder, may_be_folder=True)
         self.splits: dict[Split, str] = {}
         self.paths: dict[Job, Path] = {}
 

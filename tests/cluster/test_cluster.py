@@ -10,10 +10,10 @@ import pytest
 from typer.testing import CliRunner
 
 import spl_framework as splf
+from spl_framework import compare
 from spl_framework.cli import app
-from spl_framework.execution import remote
+from spl_framework.execution import cluster as dask_workers
 from spl_framework.execution.dataset import Dataset
-from spl_framework.experiments.compare import compare
 from spl_framework.training.plan import fit_task
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -57,11 +57,11 @@ def test_a_pass_carries_no_samples_and_closing_frees_the_workers(cluster):
     samples = demo(digits())
     task = fit_task(digits(), samples)
     with Dataset(task, samples, scheduler=cluster.client) as dataset:
-        link = dataset.host.link
-        settling = link.sent
+        pool = dataset.dispatcher.pool
+        settling = pool.sent
         dataset.scan(np.ones(task.n_features), dataset.all_rows, tight=False)
-        assert len(set(dataset.host.owners.values())) == 2
-        assert settling > sum(sample.x.nbytes for sample in samples) > 20 * (link.sent - settling)
+        assert len(set(dataset.dispatcher.owners.values())) == 2
+        assert settling > sum(sample.x.nbytes for sample in samples) > 20 * (pool.sent - settling)
     deadline = time.monotonic() + 20
     while any(cluster.client.run(lambda dask_worker: len(dask_worker.state.actors)).values()):
         assert time.monotonic() < deadline
@@ -86,9 +86,9 @@ def test_a_missing_plugin_is_named_with_its_worker(cluster, bags, monkeypatch, w
 
 
 def test_another_version_on_a_worker_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr(remote, "OWN_DISTRIBUTION", "numpy")
+    monkeypatch.setattr(dask_workers, "OWN_DISTRIBUTION", "numpy")
     here = os.getpid()
-    monkeypatch.setattr(remote, "version", lambda _: "1.0" if os.getpid() == here else "2.0")
+    monkeypatch.setattr(dask_workers, "version", lambda _: "1.0" if os.getpid() == here else "2.0")
     with pytest.raises(splf.PluginError, match=r"worker tcp://127.0.0.1:\d+ has numpy 2.0; install version 1.0"):
         splf.train(digits(), demo(digits()), scheduler=cluster.client)
 
@@ -120,7 +120,7 @@ def test_killing_a_worker_in_mid_comparison_costs_only_time(cluster):
 
 def test_an_unreachable_scheduler_is_one_message(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(remote, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(dask_workers, "CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
@@ -133,12 +133,12 @@ def test_a_malformed_address_is_refused_before_a_client_is_made(monkeypatch, add
     monkeypatch.setattr(pytest.importorskip("distributed").Client, "__init__", lambda *_, **__: pytest.fail("made"))
     monkeypatch.delattr("distributed.Client.__del__")
     with pytest.raises(splf.InputError, match="no Dask scheduler answers"):
-        remote.Link(address)
+        dask_workers.DaskPool(address)
 
 
 def test_a_scheduler_with_no_worker_is_one_message(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(remote, "FIRST_WORKER_SECONDS", 0.1)
+    monkeypatch.setattr(dask_workers, "FIRST_WORKER_SECONDS", 0.1)
     options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(**options, scheduler_kwargs={"dashboard": False}) as empty,

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from toys import Bags, FastBags, bags
@@ -20,11 +22,24 @@ def test_processes_do_not_change_the_result_and_name_a_failing_sample():
     samples = bags(n=12)
     samples[1].x[0, 0] = 7
     with Dataset(Fussy(), samples, jobs=2) as dataset:
-        assert all(start.result() for start in dataset.host.starts)
+        dataset.dispatcher.pool.workers()[1].latest.result()
         model = splf.train(dataset.task, dataset, "spl")
         with pytest.raises(splf.PluginError, match=r"Fussy failed in predict on sample 2 \(bag1\): ZeroDivision"):
             dataset.predict(model.w, False)
     assert np.array_equal(model.w, splf.train(Fussy, samples, "spl").w)
+
+
+def test_a_process_that_dies_is_one_message():
+    caller = os.getpid()
+
+    class Fatal(Bags):
+        def predict(self, w, x):
+            return super().predict(w, x) if os.getpid() == caller else os._exit(1)
+
+    with Dataset(Fatal(), bags(n=4), jobs=2) as dataset:
+        dataset.dispatcher.pool.workers()[1].latest.result()
+        with pytest.raises(splf.PluginError, match="a worker process died"):
+            dataset.predict(np.zeros(dataset.length), False)
 
 
 def test_a_task_that_a_worker_cannot_unpickle_is_named():
@@ -33,8 +48,8 @@ def test_a_task_that_a_worker_cannot_unpickle_is_named():
             return int, ("elsewhere",)
 
     with Dataset(Homebound(), bags(n=4), jobs=2) as dataset:
-        dataset.host.starts[0].exception()
-        with pytest.raises(splf.PluginError, match="a worker cannot unpickle"):
+        dataset.dispatcher.pool.workers()[1].latest.exception()
+        with pytest.raises(splf.PluginError, match="Homebound cannot be loaded on a worker process"):
             dataset.predict(np.zeros(dataset.length), False)
 
 

@@ -11,10 +11,9 @@ import pytest
 from typer.testing import CliRunner
 
 import spl_framework as splf
+from spl_framework import compare
 from spl_framework.cli import app
-from spl_framework.experiments import crew
-from spl_framework.experiments.compare import compare
-from spl_framework.experiments.lanes import OwnLane, ProcessLane
+from spl_framework.experiments.scheduling import RunQueue
 
 
 def demo(task, seed=0):
@@ -50,15 +49,15 @@ class DiesAtTen(FirstLatents):
 @pytest.fixture
 def others_work_first(monkeypatch):
     """The caller would finish a small comparison before another process is up, so it waits for two runs there."""
-    ran, process_run = threading.Semaphore(0), ProcessLane.run
+    ran, drive, end = threading.Semaphore(0), RunQueue._drive, RunQueue._end
 
-    def run(lane, job):
-        answer = process_run(lane, job)
-        ran.release()
-        return answer
+    def drive_late(queue, worker):
+        if worker is queue.pool.caller:
+            assert ran.acquire(timeout=120) and ran.acquire(timeout=120)
+        drive(queue, worker)
 
-    monkeypatch.setattr(ProcessLane, "run", run)
-    monkeypatch.setattr(OwnLane, "start", lambda *_: [ran.acquire(timeout=120) for _ in range(2)])
+    monkeypatch.setattr(RunQueue, "_drive", drive_late)
+    monkeypatch.setattr(RunQueue, "_end", lambda *arguments: end(*arguments) or ran.release())
 
 
 def test_each_run_is_what_train_gives(toy):
@@ -246,9 +245,14 @@ def test_a_failed_run_fails_the_command_after_the_others_are_shown():
     ],
 )
 def test_bad_usage_is_refused_before_any_run(toy_file, monkeypatch, arguments, message):
-    monkeypatch.delattr(crew, "Crew")
+    monkeypatch.delattr(RunQueue, "drain")
     result = CliRunner().invoke(app, ["compare", "--task", str(toy_file), *arguments])
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_a_bad_flag_is_refused_before_the_data_is_read():
+    result = CliRunner().invoke(app, ["compare", "--task", "digits", "--data", "no/such/folder", "-C", "0"])
+    assert result.exit_code == 2 and "C cannot be 0" in result.stderr
 
 
 @pytest.mark.parametrize("wrong", [{"seeds": [0, 1]}, {"folds": 2.5}, {"seeds": "2"}, {"C": "10"}])

@@ -6,8 +6,7 @@ from typer.testing import CliRunner
 
 import spl_framework as splf
 from spl_framework.cli import app
-from spl_framework.experiments import reproduce
-from spl_framework.experiments.paper import coref, motif, objects
+from spl_framework.experiments.paper import coref, motif, objects, reproduction
 from spl_framework.experiments.paper.shared import SOLVERS, Setting
 from spl_framework.experiments.runs import Outcome
 
@@ -32,7 +31,7 @@ def test_motif_keeps_each_solvers_best_seed_but_counts_them_all():
 def test_digits_sets_the_gain_from_rotation_beside_the_papers():
     runs = [invented(solver, 50, 0, objective) for solver, objective in zip(SOLVERS, (9.0, 8.0, 11.0), strict=True)]
     cases = {"3-8": runs, "3-8 unrotated": [invented("cccp", 50, 0, 10.0)]}
-    section = reproduce.EXPERIMENTS["digits"].section(cases, Setting("quick", None))
+    section = reproduction.EXPERIMENTS["digits"].section(cases, Setting("quick", None))
     assert rows_of(section, "Share") == [["3-8", "11", "10", "20", "-10"]]
 
 
@@ -44,7 +43,7 @@ def test_a_section_is_drawn_though_its_baseline_failed(task, cases):
     C = coref._C["quick"][0]
     runs = [Outcome("cccp", C, 0, 1, error="failed"), invented("spl", C, 0, 1.0), invented("spl-plus", C, 0, 2.0)]
     results = dict.fromkeys(cases, runs) | ({"1-7 unrotated": runs[:1]} if task == "digits" else {})
-    section = reproduce.EXPERIMENTS[task].section(results, Setting("quick", None))
+    section = reproduction.EXPERIMENTS[task].section(results, Setting("quick", None))
     assert rows_of(section, "Objective against")[-1][2:] == ["–", "–"]
     assert all(len(row) == len(table.header) for table in section.tables for row in table.rows)
 

@@ -1,11 +1,11 @@
 """Noun phrase coreference, on LitBank in place of MUC-6."""
 
 from spl_framework.datasets import locate
-from spl_framework.experiments.compare import Grid
+from spl_framework.experiments.grid import Grid
 from spl_framework.experiments.paper import shared
 from spl_framework.experiments.paper.shared import SOLVERS, Cases, Setting, beside, metric
+from spl_framework.experiments.presentation import Chart, Section, Table, plots_against_C
 from spl_framework.experiments.runs import Job
-from spl_framework.experiments.sheets import Chart, Section, Table, plots_against_C
 from spl_framework.registry.catalogue import make_task
 
 _LOSSES = {"MITRE": "mitre", "pairwise": "pairwise"}

@@ -1,12 +1,12 @@
 """Pairs of handwritten digits, with a latent rotation."""
 
 from spl_framework.datasets import locate
-from spl_framework.experiments import tallies
-from spl_framework.experiments.compare import Grid
+from spl_framework.experiments import aggregates
+from spl_framework.experiments.grid import Grid
 from spl_framework.experiments.paper import shared
 from spl_framework.experiments.paper.shared import MISSING, SOLVERS, Cases, Setting, beside, metric
+from spl_framework.experiments.presentation import Chart, Section, Table, plots_against_C
 from spl_framework.experiments.runs import Job
-from spl_framework.experiments.sheets import Chart, Section, Table, plots_against_C
 from spl_framework.experiments.splits import Split
 from spl_framework.registry.catalogue import make_task
 
@@ -42,7 +42,7 @@ def section(cases: Cases, setting: Setting) -> Section:
     errors, cuts = [], []
     for pair, runs in pairs.items():
         upright = [error(run) for run in cases[pair + _UPRIGHT] if run.error is None]
-        base = tallies.spread(upright).mean if upright else None
+        base = aggregates.spread(upright).mean if upright else None
         errors.append([pair, MISSING if base is None else f"{base:.2f}", *beside(runs, error, sd=False)])
         if base:
             ours = beside(runs, lambda run, base=base: 100 * (1 - error(run) / base), ".0f", sd=False)  # type: ignore[misc]

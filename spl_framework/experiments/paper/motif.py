@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from spl_framework.core.samples import Sample, Source
 from spl_framework.datasets import locate
-from spl_framework.experiments import tallies
-from spl_framework.experiments.compare import Grid
+from spl_framework.experiments import aggregates
+from spl_framework.experiments.grid import Grid
 from spl_framework.experiments.paper import shared
 from spl_framework.experiments.paper.shared import BESIDE, MISSING, SOLVERS, Cases, Setting, beside, metric
+from spl_framework.experiments.presentation import Chart, Section, Table, colours
 from spl_framework.experiments.runs import Job, Outcome
-from spl_framework.experiments.sheets import Chart, Section, Table, colours
 from spl_framework.experiments.splits import Split
 from spl_framework.registry.catalogue import make_task
 from spl_framework.tasks.reading import read_samples
@@ -95,7 +95,7 @@ def section(cases: Cases, setting: Setting) -> Section:
 
 
 def _best_seeds(runs: Sequence[Outcome]) -> list[Outcome]:
-    return [min(own, key=shared.objective) for own in tallies.grouped(runs, lambda r: (r.fold, r.solver)).values()]
+    return [min(own, key=shared.objective) for own in aggregates.grouped(runs, lambda r: (r.fold, r.solver)).values()]
 
 
 def _hamming(run: Outcome) -> list[float]:

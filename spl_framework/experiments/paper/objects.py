@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from spl_framework.datasets import locate
-from spl_framework.experiments.compare import Grid
+from spl_framework.experiments.grid import Grid
 from spl_framework.experiments.paper import shared
 from spl_framework.experiments.paper.shared import BESIDE, MISSING, SOLVERS, Cases, Setting, beside, metric
+from spl_framework.experiments.presentation import Chart, Section, Table
 from spl_framework.experiments.runs import Job
-from spl_framework.experiments.sheets import Chart, Section, Table
 from spl_framework.registry.catalogue import make_task
 
 _C = 10

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from spl_framework.core.samples import Source
-from spl_framework.experiments import tallies
+from spl_framework.experiments import aggregates
+from spl_framework.experiments.presentation import Section, Table, colours
 from spl_framework.experiments.runs import Job, Outcome
-from spl_framework.experiments.sheets import Section, Table, colours
 from spl_framework.experiments.splits import Split
 from spl_framework.tasks.reading import read_samples
 from spl_framework.training.plan import fit_task
@@ -48,8 +48,8 @@ def read_split(task: Any, train: Sequence[Path], test: Sequence[Path], fold: int
 
 def beside(runs: Iterable[Outcome], value: Callable[[Outcome], Any], form: str = ".2f", sd: bool = True) -> list[str]:
     """A cell for each solver."""
-    groups = tallies.grouped(runs, lambda run: run.solver)
-    spreads = [tallies.spread(map(value, groups[solver])) if solver in groups else None for solver in SOLVERS]
+    groups = aggregates.grouped(runs, lambda run: run.solver)
+    spreads = [aggregates.spread(map(value, groups[solver])) if solver in groups else None for solver in SOLVERS]
     return [MISSING if each is None else each.text(form) if sd else f"{each.mean:{form}}" for each in spreads]
 
 
@@ -102,5 +102,5 @@ def with_legend(figure: Any) -> bytes:
     return figure_png(figure, dpi=130)
 
 
-def _against_cccp(runs: Sequence[Outcome]) -> list[tallies.Wins]:
-    return [wins for wins in tallies.count_wins(runs) if wins.baseline == SOLVERS[0]]
+def _against_cccp(runs: Sequence[Outcome]) -> list[aggregates.Wins]:
+    return [wins for wins in aggregates.count_wins(runs) if wins.baseline == SOLVERS[0]]

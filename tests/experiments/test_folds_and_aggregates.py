@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spl_framework import Sample
-from spl_framework.experiments import tallies
+from spl_framework.experiments import aggregates
 from spl_framework.experiments.runs import Outcome
 from spl_framework.experiments.splits import assign_folds
 
@@ -42,15 +42,15 @@ def test_wins_are_counted_at_the_tolerance_between_runs_from_one_start():
     objectives = [9.0, 9.4, 9.5, 10.0, 10.5, 10.6]
     runs = [run("a", 10.0, seed=seed) for seed in range(6)] + [run("b", F, seed=s) for s, F in enumerate(objectives)]
     runs += [Outcome("a", 1.0, 6, 1, error="failed"), run("b", 0.0, seed=6)]
-    assert tallies.count_wins(runs) == [("b", "a", 2, 3, 1)]
+    assert aggregates.count_wins(runs) == [("b", "a", 2, 3, 1)]
 
 
 def test_the_relative_objective_is_the_fall_in_percent():
     runs = [run("a", 10.0), run("b", 9.0), run("a", 20.0, seed=1), run("b", 14.0, seed=1)]
-    assert tallies.relative_objectives(runs) == {("b", "a"): {1.0: (20.0, pytest.approx(200**0.5))}}
+    assert aggregates.relative_objectives(runs) == {("b", "a"): {1.0: (20.0, pytest.approx(200**0.5))}}
 
 
 def test_the_lowest_mean_loss_picks_c_and_then_the_lowest_c():
     losses = {1.0: (0.0, 1.0), 2.0: (0.25, 0.25), 3.0: (0.5, 0.0)}
     trials = [run("a", 1.0, C, seed, held_out_loss=losses[C][seed]) for C in reversed(losses) for seed in (0, 1)]
-    assert tallies.pick(trials) == {("a", 1): (0.25, 2.0)}
+    assert aggregates.pick(trials) == {("a", 1): (0.25, 2.0)}

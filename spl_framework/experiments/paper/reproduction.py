@@ -7,12 +7,12 @@ from typing import Any
 
 from spl_framework.core.errors import InputError
 from spl_framework.core.options import suggest
-from spl_framework.experiments import sheets
-from spl_framework.experiments.crew import OnRun, run_all
+from spl_framework.experiments import presentation
 from spl_framework.experiments.paper import coref, digits, motif, objects
 from spl_framework.experiments.paper.shared import Cases, Experiment, Setting
+from spl_framework.experiments.presentation import Section, Table
 from spl_framework.experiments.runs import Job, Outcome
-from spl_framework.experiments.sheets import Section, Table
+from spl_framework.experiments.scheduling import OnRun, run_all
 from spl_framework.experiments.store import Store
 from spl_framework.files import csv_text
 from spl_framework.files.writing import write_output
@@ -57,12 +57,14 @@ class Reproduction:
 
     def save(self, folder: Path, command: str | None) -> None:
         lead = f"{_PAPER} {_SCALES[self.scale]}"
-        warnings = sheets.troubles(self.runs)
+        warnings = presentation.run_warnings(self.runs)
         texts = {
-            "runs.csv": csv_text(sheets.run_records(self.labelled_runs())),
-            "results.json": sheets.json_text(self.facts()),
+            "runs.csv": csv_text(presentation.run_records(self.labelled_runs())),
+            "results.json": presentation.json_text(self.facts()),
             "results.md": "\n\n".join([*(f"> {line}" for line in warnings), *_markdown(self.sections)]) + "\n",
-            "index.html": sheets.page("The paper's experiments, repeated", lead, self.sections, warnings, command),
+            "index.html": presentation.page(
+                "The paper's experiments, repeated", lead, self.sections, warnings, command
+            ),
         }
         write_output(folder, [(name, text.encode(errors="replace")) for name, text in texts.items()])
         write_output(folder, [(_image(chart.name), chart.png) for each in self.sections for chart in each.charts])

@@ -1,6 +1,6 @@
 """Solvers × C × seeds × folds on one task."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from os import PathLike
@@ -11,8 +11,8 @@ from spl_framework.core.errors import InputError
 from spl_framework.core.samples import Sample
 from spl_framework.execution.dataset import job_count
 from spl_framework.experiments.comparison import Comparison
-from spl_framework.experiments.crew import OnRun, run_all
 from spl_framework.experiments.runs import Job
+from spl_framework.experiments.scheduling import OnRun, run_all
 from spl_framework.experiments.splits import Split, assign_folds, cut
 from spl_framework.experiments.store import Store
 from spl_framework.registry.catalogue import origin_of, resolve
@@ -29,7 +29,7 @@ def compare(
     samples: Iterable[Sample],
     solvers: Sequence[Any] = DEFAULT_SOLVERS,
     *,
-    test: Iterable[Sample] | None = None,
+    test: Iterable[Sample] | Callable[[Any], Iterable[Sample] | None] | None = None,
     C: float | Iterable[float] | None = None,
     seeds: int = 1,
     folds: int = 1,
@@ -42,6 +42,7 @@ def compare(
     scheduler: Any = None,
     out: str | PathLike[str] | None = None,
     on_run: OnRun | None = None,
+    command: str | None = None,
 ) -> Comparison:
     """Train every solver at every C, seed and fold. One seed gives every solver the same first latent values.
 
@@ -49,10 +50,13 @@ def compare(
 
     Parameters
     ----------
+    samples
+        A generator is not started until the other arguments have been checked.
     solvers
         Names, classes or objects, as for `train`. The others are measured against the first.
     test
-        Samples to score every model on. Without them, each fold's held-out part is its test data.
+        Samples to score every model on, or a function that reads them, given the fitted task.
+        Without them, each fold's held-out part is its test data.
     seeds
         How many, from `seed` up. `seed` also cuts the folds.
     folds
@@ -61,8 +65,8 @@ def compare(
         For each solver and fold, also pick the C with the lowest loss on a fifth of the training part.
     jobs, scheduler
         Runs at a time (0 for one a core), or a Dask scheduler's address or `Client`. Neither changes the result.
-    out
-        A folder for the tables and the page. Runs that it holds already are not made again.
+    out, command
+        A folder for the tables and the page, and a command for the page to show. Saved runs are not made again.
     on_run
         Called with each `Outcome`, the number of runs ended and their total, perhaps from another thread.
     """
@@ -70,21 +74,19 @@ def compare(
     grid = Grid(solvers, values, seeds, folds, pick_C, Plan(qp=qp, epsilon=epsilon, seed=seed, time_limit=time_limit))
     grid.plans()
     job_count(jobs)
-    store = None if out is None else open_store(Path(out))
+    store = None if out is None else Store(Path(out))
     task, listed = resolve("task", task), checked_samples(samples, labelled=True)
+    fitted = fit_task(task, listed)
+    test = test(fitted) if callable(test) else test
     scored = {} if test is None else {"test": checked_samples(test, labelled=True)}
-    comparison = grid.run(Split(task, listed, scored, fitted=fit_task(task, listed)), jobs, scheduler, store, on_run)
+    comparison = grid.run(Split(task, listed, scored, fitted=fitted), jobs, scheduler, store, on_run)
     if out is not None:
-        comparison.save(out)
+        comparison.save(out, command)
     return comparison
 
 
 def _listed(values: Any) -> list[Any]:
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-
-
-def open_store(out: Path) -> Store:
-    return Store(out / "runs")
 
 
 @dataclass(frozen=True)

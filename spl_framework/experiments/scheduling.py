@@ -1,15 +1,15 @@
-"""Sharing runs among lanes, so that each lane computes a split's features as seldom as it can."""
+"""Sharing runs among workers, so that each computes a split's features as seldom as it can."""
 
 import threading
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from spl_framework.core.errors import SplfError, warn
+from spl_framework.core.errors import DataWarning, SplfError, warn
 from spl_framework.execution.dataset import job_count
-from spl_framework.execution.remote import Link, Worker, WorkerLost
-from spl_framework.experiments.lanes import ClusterLane, Lane, OwnLane, ProcessLane
-from spl_framework.experiments.runs import Figures, Job, Outcome
+from spl_framework.execution.workers import Pool, ProcessDied, ProcessWorker, State, Worker, WorkerLost, open_pool
+from spl_framework.experiments.runs import Bench, Figures, Job, Outcome
 from spl_framework.experiments.splits import Split
 from spl_framework.experiments.store import Store
 from spl_framework.registry.catalogue import origin_of
@@ -37,11 +37,7 @@ def run_all(
             on_run(_outcome(job, answer), len(answers), len(work))
 
     if left := [job for job in work if job not in answers]:
-        crew = Crew(left, finish)
-        if scheduler is None:
-            crew.work_here(min(cores, len(left)))
-        else:
-            crew.work_on(scheduler)
+        RunQueue(left, finish, open_pool(min(cores, len(left)), scheduler)).drain()
     failures = [answer for job in work if isinstance(answer := answers[job], SplfError)]
     if len(failures) == len(work):
         raise failures[0]
@@ -53,11 +49,11 @@ def _outcome(job: Job, answer: Figures | SplfError) -> Outcome:
     return Outcome(job.solver, float(job.plan.C or 0), job.plan.seed, job.split.fold, **figures)
 
 
-class Crew:
-    """A thread drives each lane, and takes its next job when it is free."""
+class RunQueue:
+    """A thread drives each worker, and takes its next job when it is free."""
 
-    def __init__(self, work: Sequence[Job], finish: Callable[[Job, Figures | SplfError], None]) -> None:
-        self.finish, self.unfinished = finish, len(work)
+    def __init__(self, work: Sequence[Job], finish: Callable[[Job, Figures | SplfError], None], pool: Pool) -> None:
+        self.finish, self.pool, self.unfinished = finish, pool, len(work)
         self.waiting: dict[Split, list[Job]] = {job.split: [] for job in work}
         # A higher C takes longer. Jobs are taken from the end, so the last to run are short.
         for job in sorted(work, key=lambda job: job.plan.C or 0):
@@ -73,38 +69,26 @@ class Crew:
         self.stopped = False
         self.error: BaseException | None = None
 
-    def work_here(self, cores: int) -> None:
-        """The caller is one of the lanes, so a short comparison never waits for a process to start."""
-        lanes = [ProcessLane() for _ in range(cores - 1)]
-        try:
-            for lane in lanes:
-                self._in_thread(lane)
-            self._drive(OwnLane())
-            if self.error:
-                raise self.error
-        finally:
-            self._stop()
-            for lane in lanes:
-                lane.close()
-
-    def work_on(self, scheduler: Any) -> None:
-        """Workers that join on the way get a lane too."""
-        link = Link(scheduler)
+    def drain(self) -> None:
+        """The caller works too, and never waits for a process to start. On a cluster, it watches for new workers."""
         threads: dict[Worker, threading.Thread] = {}
         try:
             while not self._over():
-                for worker in link.workers():
-                    if worker not in threads:
-                        threads[worker] = self._in_thread(ClusterLane(worker))
+                for worker in self.pool.workers():
+                    if worker not in threads and worker is not self.pool.caller:
+                        threads[worker] = threading.Thread(target=self._drive_in_thread, args=(worker,), daemon=True)
+                        threads[worker].start()
+                if self.pool.caller:
+                    self._drive(self.pool.caller)
                 with self.changed:
                     self.changed.wait_for(self._over, _SECONDS_BETWEEN_LOOKS)
-            for thread in threads.values() if self.error is None else ():
+            for thread in () if self.error or self.pool.caller else threads.values():
                 thread.join()
             if self.error:
                 raise self.error
         finally:
             self._stop()
-            link.close()
+            self.pool.close()
 
     def _over(self) -> bool:
         return self.stopped or not self.unfinished
@@ -114,36 +98,40 @@ class Crew:
             self.stopped, self.error = True, self.error or error
             self.changed.notify_all()
 
-    def _in_thread(self, lane: Lane) -> threading.Thread:
-        def drive() -> None:
-            try:
-                self._drive(lane)
-            except WorkerLost as lost:
-                if not self.stopped:
-                    warn(f"worker {lost} was lost; its runs go to the others")
-            except BaseException as error:
-                self._stop(error)
+    def _drive_in_thread(self, worker: Worker) -> None:
+        try:
+            for subject, plugin in self.plugins.items():
+                worker.submit(subject, _load, plugin)()
+            self._drive(worker)
+        except WorkerLost as lost:
+            if not self.stopped:
+                warn(f"worker {lost} was lost; its runs go to the others")
+        except BaseException as error:
+            self._stop(error)
 
-        thread = threading.Thread(target=drive, daemon=True)
-        thread.start()
-        return thread
-
-    def _drive(self, lane: Lane) -> None:
-        lane.start(self.plugins)
-        while job := self._take(lane):
+    def _drive(self, worker: Worker) -> None:
+        held, run = None, _run if worker is self.pool.caller else _run_recording_warnings
+        while job := self._take(held):
+            new_split, held = None if job.split is held else job.split, job.split
             try:
-                self._end(job, lane.run(job))
+                answer, messages = worker.submit("the task", run, new_split, job.plan)()
             except WorkerLost:
                 self._give_back(job)
                 raise
+            except ProcessDied as error:
+                assert isinstance(worker, ProcessWorker)
+                worker.restart()
+                answer, messages, held = error, [], None
+            for message in messages:
+                warn(message)
+            self._end(job, answer)
 
-    def _take(self, lane: Lane) -> Job | None:
-        """A job of the split that the lane holds, or of the next untouched one, or of the one with most left."""
+    def _take(self, split: Split | None) -> Job | None:
+        """A job of the split that the worker holds, or of the next untouched one, or of the one with most left."""
         with self.changed:
             self.changed.wait_for(lambda: self._over() or any(self.waiting.values()))
             if self._over():
                 return None
-            split = lane.split
             if split is None or not self.waiting[split]:
                 open_splits = [split for split, jobs in self.waiting.items() if jobs]
                 untouched = (split for split in open_splits if split not in self.visited)
@@ -166,3 +154,18 @@ class Crew:
             else:
                 self.waiting[job.split].append(job)
                 self.changed.notify_all()
+
+
+def _load(state: State, plugin: Any) -> None:
+    """Unpickling the argument shows that the worker has the plugin."""
+
+
+def _run(state: State, split: Split | None, plan: Any) -> tuple[Figures | SplfError, list[str]]:
+    return state.setdefault("bench", Bench()).run(split, plan), []
+
+
+def _run_recording_warnings(state: State, split: Split | None, plan: Any) -> tuple[Figures | SplfError, list[str]]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DataWarning)
+        answer, _ = _run(state, split, plan)
+    return answer, [str(warning.message) for warning in caught if warning.category is DataWarning]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
+from spl_framework.experiments.aggregates import Spread, metric_curves, relative_objectives
 from spl_framework.experiments.runs import Outcome
-from spl_framework.experiments.tallies import Spread, metric_curves, relative_objectives
 from spl_framework.registry.entries import OWN_DISTRIBUTION
 
 PART_NAMES = {"train": "training", "held_out": "held-out", "test": "test"}
@@ -76,7 +76,7 @@ def run_records(runs: Iterable[tuple[Mapping[str, Any], Outcome]]) -> list[dict[
     return [{key: record.get(key) for key in keys} for record in records]
 
 
-def troubles(runs: Sequence[Outcome]) -> list[str]:
+def run_warnings(runs: Sequence[Outcome]) -> list[str]:
     """One line for each kind of run that failed or stopped early."""
     kinds: dict[tuple[str, str], list[Outcome]] = {}
     for run in runs:

@@ -1,0 +1,118 @@
+"""Placing shards on workers, and sending each call to where its shard is."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+from spl_framework.core.errors import SplfError, warn
+from spl_framework.core.samples import Sample
+from spl_framework.execution.shard import Shard
+from spl_framework.execution.workers import State, Wait, Worker, WorkerLost, open_pool
+from spl_framework.registry.catalogue import origin_of
+from spl_framework.tasks.batches import BatchTask
+
+_ATTEMPTS = 4
+
+Parts = Mapping[int, tuple[Sequence[Sample], int]]
+"""Each shard's samples, and the position of the first in the whole data."""
+
+
+class Call(NamedTuple):
+    shard: int
+    method: str
+    arguments: tuple[Any, ...]
+
+
+class Dispatcher:
+    """A worker builds its shards once, and answers one message for all of them. A lost worker's go to the others.
+
+    On one machine, batches share threads, since compiled code releases the GIL, and plain Python gets processes.
+    """
+
+    def __init__(self, task: Any, parts: Parts, jobs: int, scheduler: Any) -> None:
+        self.task, self.parts = task, parts
+        self.owners: dict[int, Worker] = {}
+        self.building: dict[Worker, Wait] = {}
+        processes = 1 if isinstance(task, BatchTask) else jobs
+        self.alone = processes == 1 and scheduler is None
+        self.subject = "" if self.alone else f"task {origin_of('task', task).name}"
+        self.pool = open_pool(processes, scheduler)
+        try:
+            # The caller has every shard, so that it can do the work until the processes are up.
+            if self.pool.caller:
+                _build(self.pool.caller.state, task, parts, jobs)
+            self.run([])
+        except BaseException:
+            self.close()
+            raise
+
+    def run(self, calls: Sequence[Call]) -> list[Any]:
+        """Make each call on its shard, and give the answers in order."""
+        caller = self.pool.caller
+        if caller and (self.alone or len(calls) == 1):
+            return _answer(caller.state, calls)
+        for _ in range(_ATTEMPTS):
+            if not self._place_shards():
+                continue
+            owners = [self.owners[call.shard] for call in calls]
+            owners = [caller if caller and owner in self.building else owner for owner in owners]
+            # The caller is waited for first, and so works while the others do.
+            shares: dict[Worker, list[Call]] = {caller: []} if caller else {}
+            for owner, call in zip(owners, calls, strict=True):
+                shares.setdefault(owner, []).append(call)
+            answers = self._gather(
+                {worker: worker.submit(self.subject, _answer, own) for worker, own in shares.items()}
+            )
+            if len(answers) == len(shares):
+                return [answers[owner].pop(0) for owner in owners]
+        raise SplfError(
+            f"workers died {_ATTEMPTS} times in a row on the same work, perhaps for lack of memory; "
+            "read their logs, and add workers or memory"
+        )
+
+    def close(self) -> None:
+        self.pool.close()
+        if self.pool.caller and (threads := self.pool.caller.state.get("threads")):
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def _place_shards(self) -> bool:
+        """Whether every shard has a worker now."""
+        if unplaced := [shard for shard in self.parts if shard not in self.owners]:
+            workers = self.pool.workers()
+            # A worker that has replaced a lost one takes its place.
+            workers = [worker for worker in workers if worker not in self.owners.values()] or workers
+            for place, worker in enumerate(workers[: len(unplaced)]):
+                parts = {shard: self.parts[shard] for shard in unplaced[place :: len(workers)]}
+                self.owners |= dict.fromkeys(parts, worker)
+                if worker is not self.pool.caller:
+                    self.building[worker] = worker.submit(self.subject, _build, self.task, parts, worker.threads)
+        ready = {worker: wait for worker, wait in self.building.items() if worker.ready()}
+        self._gather(ready)
+        self.building = {worker: wait for worker, wait in self.building.items() if worker not in ready}
+        return len(self.owners) == len(self.parts)
+
+    def _gather(self, waits: Mapping[Worker, Wait]) -> dict[Worker, Any]:
+        """The answers of the workers that were not lost."""
+        answers = {}
+        for worker, wait in waits.items():
+            try:
+                answers[worker] = wait()
+            except WorkerLost as lost:
+                warn(f"worker {lost} was lost; its samples go to the others")
+                self.owners = {shard: owner for shard, owner in self.owners.items() if owner is not worker}
+        return answers
+
+
+def _build(state: State, task: Any, parts: Parts, threads: int) -> None:
+    if threads > 1 and isinstance(task, BatchTask) and "threads" not in state:
+        state["threads"] = ThreadPoolExecutor(threads)
+    shards = _map(state, lambda part: Shard(task, *part), list(parts.values()))
+    state.setdefault("shards", {}).update(zip(parts, shards, strict=True))
+
+
+def _answer(state: State, calls: Sequence[Call]) -> list[Any]:
+    return list(_map(state, lambda call: getattr(state["shards"][call.shard], call.method)(*call.arguments), calls))
+
+
+def _map(state: State, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterable[Any]:
+    return state["threads"].map(function, items) if "threads" in state and len(items) > 1 else map(function, items)
