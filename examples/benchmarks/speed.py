@@ -24,8 +24,8 @@ from peers import install, workloads
 from peers.race import EPSILON, SEED, Race, Trace
 
 from spl_framework import AnyArray, FloatArray
+from spl_framework.execution.blas import one_blas_thread
 from spl_framework.execution.dataset import Dataset
-from spl_framework.execution.hosts import one_blas_thread
 from spl_framework.qp.dual import DualSolve
 from spl_framework.qp.working_sets import WorkingSets
 from spl_framework.training.plan import Plan

@@ -10,8 +10,8 @@ import numpy as np
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
 from spl_framework.core.errors import InputError, PluginError
 from spl_framework.core.samples import Prediction, Sample
+from spl_framework.execution.blas import one_blas_thread
 from spl_framework.execution.dispatch import Call, Dispatcher
-from spl_framework.execution.hosts import one_blas_thread
 from spl_framework.execution.per_sample import opaque
 from spl_framework.linalg.rows import Rows, join, no_rows
 from spl_framework.registry.blame import blamed, failure, sample_name

@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor
 from typing import Any
 
 from spl_framework.core.errors import PluginError
-from spl_framework.execution.hosts import one_blas_thread
+from spl_framework.execution.blas import one_blas_thread
 
 State = dict[str, Any]
 Wait = Callable[[], Any]

@@ -10,8 +10,8 @@ import numpy as np
 from spl_framework.core.errors import SplfError
 from spl_framework.core.history import Step
 from spl_framework.core.samples import Results
+from spl_framework.execution.blas import one_blas_thread
 from spl_framework.execution.dataset import Dataset
-from spl_framework.execution.hosts import one_blas_thread
 from spl_framework.experiments.splits import Split
 from spl_framework.model.trained import Model
 from spl_framework.registry.blame import blamed

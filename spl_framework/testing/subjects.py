@@ -11,7 +11,7 @@ from typing import Any
 
 from spl_framework.core.errors import InputError
 from spl_framework.core.options import parse_pairs, suggest
-from spl_framework.execution.hosts import one_blas_thread
+from spl_framework.execution.blas import one_blas_thread
 from spl_framework.registry.catalogue import check_methods, load_plugin, make_plugin
 from spl_framework.registry.entries import plugin_names
 from spl_framework.testing.laws import Bench, Law

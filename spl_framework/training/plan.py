@@ -13,7 +13,7 @@ import numpy as np
 from spl_framework.core import limits
 from spl_framework.core.errors import InputError
 from spl_framework.core.samples import Sample
-from spl_framework.execution.hosts import one_blas_thread
+from spl_framework.execution.blas import one_blas_thread
 from spl_framework.files.writing import check_writable
 from spl_framework.registry.blame import blamed
 from spl_framework.registry.catalogue import check_methods, origin_of, resolve

@@ -13,8 +13,8 @@ from spl_framework.core.arrays import FloatArray
 from spl_framework.core.best import Best
 from spl_framework.core.errors import InputError, PluginError
 from spl_framework.core.history import Run, Step
+from spl_framework.execution.blas import one_blas_thread
 from spl_framework.execution.dataset import Dataset
-from spl_framework.execution.hosts import one_blas_thread
 from spl_framework.files.archive import check_storable
 from spl_framework.model.trained import Model
 from spl_framework.objective.contracts import Iteration
