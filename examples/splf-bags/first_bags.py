@@ -3,7 +3,7 @@ import numpy as np
 from spl_framework import FloatArray, ListedTask, Sample, hookimpl
 
 
-class FirstBags(ListedTask):
+class FirstBags(ListedTask[FloatArray, int, int]):
     """Say which kind of unusual row hides in a bag of rows."""
 
     n_features = 2 * 5
@@ -19,7 +19,7 @@ class FirstBags(ListedTask):
         blocks[y] = np.append(x[h], 1)
         return blocks.ravel()
 
-    def demo(self, rng: np.random.Generator) -> list[Sample]:
+    def demo(self, rng: np.random.Generator) -> list[Sample[FloatArray, int]]:
         samples = [Sample(rng.normal(size=(8, 4)), number % 2) for number in range(100)]
         for sample in samples:
             sample.x[rng.integers(8), sample.y] += 4

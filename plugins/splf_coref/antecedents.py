@@ -26,14 +26,14 @@ class MentionAt(NamedTuple):
     mention: int
 
 
-class AntecedentTask(CorpusTask):
+class AntecedentTask(CorpusTask[MentionAt, int]):
     """Coreference, with a latent antecedent for each mention."""
 
     max_mentions = MAX_MENTIONS
     hash_bits = 18
     batch_size = 2048
 
-    def samples_of(self, record: Record, group: str) -> Iterator[Sample]:
+    def samples_of(self, record: Record, group: str) -> Iterator[Sample[MentionAt]]:
         document = record.document
         earlier: dict[int, IntArray] = {}
         for entity in map(np.array, [] if record.entities is None else members(record.entities)):
@@ -51,7 +51,7 @@ class AntecedentTask(CorpusTask):
     def true_edges(self, x: MentionAt, y: IntArray) -> IntArray:
         return self.edges_of(x, y[-1] if len(y) else NEW)
 
-    def default_C(self, samples: Sequence[Sample]) -> float:
+    def default_C(self, samples: Sequence[Sample[MentionAt]]) -> float:
         """C multiplies the mean slack, so it grows with the data to keep each mention's pull the same."""
         return max(0.05 * len(samples), 100.0)
 
@@ -110,7 +110,7 @@ class AntecedentTask(CorpusTask):
         antecedent = int(code) + NEW
         return np.array([] if antecedent == NEW else [antecedent], np.int64), antecedent
 
-    def batch(self, samples: Sequence[Sample]) -> "AntecedentBatch":
+    def batch(self, samples: Sequence[Sample[MentionAt]]) -> "AntecedentBatch":
         return AntecedentBatch(self, samples)
 
 
@@ -131,7 +131,7 @@ def _right(x: MentionAt, y: IntArray | None) -> BoolArray:
 class AntecedentBatch:
     """A run of mentions, with a row of features for each of their candidates."""
 
-    def __init__(self, task: AntecedentTask, samples: Sequence[Sample]) -> None:
+    def __init__(self, task: AntecedentTask, samples: Sequence[Sample[MentionAt]]) -> None:
         self._width = task.n_features
         parts = []
         for document, run in itertools.groupby((sample.x for sample in samples), key=task.document_of):

@@ -4,7 +4,7 @@ import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
@@ -18,11 +18,14 @@ from splf_coref.graphs import components, parents
 from splf_coref.options import Options
 from splf_coref.scores import score
 
+X = TypeVar("X")
+H = TypeVar("H")
+
 _DRAWN_DOCUMENTS = 3
 _DRAWN_TOKENS = 1200
 
 
-class CorpusTask(ABC):
+class CorpusTask(ABC, Generic[X, H]):
     presets: ClassVar[Mapping[str, Preset]] = {"paper": Preset({"model": "forest", "loss": "pairwise"}, C=1.0)}
     Options = Options
     state_version = 1
@@ -35,17 +38,17 @@ class CorpusTask(ABC):
         self._fitted = False
 
     @abstractmethod
-    def samples_of(self, record: Record, group: str) -> Iterable[Sample]: ...
+    def samples_of(self, record: Record, group: str) -> Iterable[Sample[X]]: ...
 
     @abstractmethod
-    def document_of(self, x: Any) -> Document: ...
+    def document_of(self, x: X) -> Document: ...
 
     @abstractmethod
-    def edges_of(self, x: Any, h: Any) -> IntArray:
+    def edges_of(self, x: X, h: H) -> IntArray:
         """The links of a latent value, as rows of (later, earlier)."""
 
     @abstractmethod
-    def true_edges(self, x: Any, y: Any) -> IntArray:
+    def true_edges(self, x: X, y: IntArray) -> IntArray:
         """Links that join what y says belongs together."""
 
     @property
@@ -59,7 +62,7 @@ class CorpusTask(ABC):
                 f"the model was trained on {trained}, but document {document.name} is {given}; give {trained}", path
             )
 
-    def read(self, reading: Reading) -> list[Sample]:
+    def read(self, reading: Reading) -> list[Sample[X]]:
         records = read_corpus(reading, self.max_mentions)
         if reading.purpose == "train":
             _check_learnable([each.entities for each in records if each.entities is not None], reading.sources[0].path)
@@ -68,10 +71,10 @@ class CorpusTask(ABC):
             self.check_kind(records[0].document, reading.sources[0].path)
         return self._samples(records)
 
-    def demo(self, rng: np.random.Generator) -> list[Sample]:
+    def demo(self, rng: np.random.Generator) -> list[Sample[X]]:
         return self._samples(read_records(demo_lines(rng), Path("demo")))
 
-    def _samples(self, records: Iterable[Record]) -> list[Sample]:
+    def _samples(self, records: Iterable[Record]) -> list[Sample[X]]:
         # Files may reuse a name, so the group also depends on the words.
         return [
             sample
@@ -89,7 +92,7 @@ class CorpusTask(ABC):
         records = small_records(self.given_features)
         return records.flatmap(lambda record: strategies.sampled_from(self._samples([record])[::-1]))
 
-    def fit(self, samples: Sequence[Sample]) -> None:
+    def fit(self, samples: Sequence[Sample[X]]) -> None:
         documents = {self.document_of(sample.x) for sample in samples}
         self.given_features = max((each.pairs.features.shape[1] for each in documents if each.pairs), default=0)
         self._fitted = True
@@ -103,7 +106,7 @@ class CorpusTask(ABC):
             raise InputError("the model's count of features is damaged; train it again")
         self.given_features, self._fitted = count, True
 
-    def metrics(self, results: Results) -> dict[str, float]:
+    def metrics(self, results: Results[X, IntArray, H]) -> dict[str, float]:
         truth = self._clustered((sample.x, self.true_edges(sample.x, sample.y)) for sample in results.samples)
         return score(
             (dict(enumerate(key.tolist())), dict(enumerate(response.tolist())))
@@ -124,14 +127,14 @@ class CorpusTask(ABC):
             ),
         ]
 
-    def _write(self, format: str | None, results: Results) -> str:
+    def _write(self, format: str | None, results: Results[X, IntArray, H]) -> str:
         return write_corpus(self._predicted(results), format)
 
-    def _predicted(self, results: Results) -> Clustered:
+    def _predicted(self, results: Results[X, IntArray, H]) -> Clustered:
         pairs = zip(results.samples, results.predictions, strict=True)
         return self._clustered((sample.x, self.edges_of(sample.x, prediction.h)) for sample, prediction in pairs)
 
-    def _clustered(self, links: Iterable[tuple[Any, IntArray]]) -> Clustered:
+    def _clustered(self, links: Iterable[tuple[X, IntArray]]) -> Clustered:
         edges: dict[Document, list[IntArray]] = {}
         for x, own in links:
             edges.setdefault(self.document_of(x), []).append(own)

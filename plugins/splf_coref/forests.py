@@ -18,13 +18,13 @@ from splf_coref.features.links import ranges
 from splf_coref.graphs import components
 
 
-class ForestTask(CorpusTask):
+class ForestTask(CorpusTask[Document, IntArray]):
     """Coreference, with a latent spanning forest for each document."""
 
     max_mentions = MAX_MENTIONS_ALL_PAIRS
     hash_bits = HASH_BITS
 
-    def samples_of(self, record: Record, group: str) -> Iterator[Sample]:
+    def samples_of(self, record: Record, group: str) -> Iterator[Sample[Document]]:
         yield Sample(record.document, record.entities, name=record.document.name, group=group)
 
     def document_of(self, x: Document) -> Document:

@@ -53,9 +53,7 @@ def _is_header(table: Table) -> bool:
     """A header is mostly names, or numbers the columns as pandas does."""
     inner = table.first.cells[2:-1]
     numbers = [cell for cell in inner if table.is_number(cell)]
-    return 2 * len(numbers) <= len(inner) or any(
-        numbers == [str(first + n) for n in range(len(numbers))] for first in range(4)
-    )
+    return 2 * len(numbers) <= len(inner) or table.counts_up(numbers, highest_start=3)
 
 
 def _find_columns(table: Table, has_header: bool, rows: Iterator[TableRow]) -> _Columns:
@@ -65,7 +63,9 @@ def _find_columns(table: Table, has_header: bool, rows: Iterator[TableRow]) -> _
     header = table.first.cells
     label = table.column(*_LABEL) if has_header else None
     name = table.column(*_NAME) if has_header else None
-    if name is None and label != 0 and not square_side(len(header)) and _counts_rows(opening):
+    # Row numbers go on for longer than one label of each digit would.
+    has_row_numbers = len(opening) > 10 and table.counts_up([row.cells[0] for row in opening])
+    if name is None and label != 0 and not square_side(len(header)) and has_row_numbers:
         name = 0
     pixels = [column for column in range(len(header)) if column not in (label, name)]
     if label is None and square_side(len(pixels) - 1):
@@ -85,12 +85,6 @@ def _find_columns(table: Table, has_header: bool, rows: Iterator[TableRow]) -> _
             table.first.line,
         )
     return _Columns(pixels, label, name)
-
-
-def _counts_rows(rows: list[TableRow]) -> bool:
-    """Whether the first column numbers the rows, and goes on for longer than one of each digit would."""
-    cells = [row.cells[0] for row in rows]
-    return len(cells) > 10 and any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
 
 
 def _label_end(table: Table, every_row: Iterator[TableRow], first: int, last: int) -> int:

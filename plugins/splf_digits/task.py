@@ -14,7 +14,7 @@ from splf_digits.reading import read_samples
 from splf_digits.views import rotation_views
 
 
-class DigitsTask(ClassTask):
+class DigitsTask(ClassTask[AnyArray]):
     """Classify handwritten digits, or other small symbols, whose rotation is not known."""
 
     Options = DigitsOptions
@@ -43,14 +43,14 @@ class DigitsTask(ClassTask):
         blocks[self.classes.index(y)] = self.features.vectors(images_of([Sample(x)], self.options.ink))[0, h]
         return blocks.ravel()
 
-    def batch(self, samples: Sequence[Sample]) -> ArrayBatch:
+    def batch(self, samples: Sequence[Sample[AnyArray]]) -> ArrayBatch:
         vectors = self.features.vectors(images_of(samples, self.options.ink)).reshape(-1, self.features.length)
         return ArrayBatch(vectors, np.full(len(samples), self.options.angles), self.labels(samples), len(self.classes))
 
     def describe_latent(self, x: AnyArray, y: str, h: int) -> Mapping[str, Any]:
         return {"angle": float(self.options.degrees[h])}
 
-    def fit(self, samples: Sequence[Sample]) -> None:
+    def fit(self, samples: Sequence[Sample[AnyArray, str]]) -> None:
         super().fit(samples)
         self.features = Features.fitted(self.options, images_of(samples, self.options.ink))
 
@@ -63,13 +63,13 @@ class DigitsTask(ClassTask):
         pca = Projection(state["pca_mean"], state["pca_axes"]) if self.options.components else None
         self.features = Features(self.options, pca)
 
-    def read(self, reading: Reading) -> Sequence[Sample]:
+    def read(self, reading: Reading) -> Sequence[Sample[AnyArray]]:
         return read_samples(reading, self.options)
 
-    def demo(self, rng: np.random.Generator) -> Sequence[Sample]:
+    def demo(self, rng: np.random.Generator) -> Sequence[Sample[AnyArray, str]]:
         return drawn_digits(self.options.classes, rng)
 
-    def default_C(self, samples: Sequence[Sample]) -> float:
+    def default_C(self, samples: Sequence[Sample[AnyArray, str]]) -> float:
         # C multiplies the mean slack, so it grows with n. Pixel vectors are about nine times as long as histograms.
         return len(samples) * (8.0 if self.options.features == "gradients" else 0.1)
 

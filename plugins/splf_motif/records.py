@@ -72,20 +72,17 @@ def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _read_fasta(path: Path) -> Records:
-    from Bio.SeqIO.FastaIO import SimpleFastaParser
-
-    records, header_lines = Records(path), []
-
-    def lines() -> Iterator[str]:
-        for number, line in _filled_lines(path):
-            if line[0] == ">":
-                header_lines.append(number)
-            elif not header_lines and plain_share(line) > 0.9:
-                raise InputError("a sequence stands before the first '>' line; give it one", path, number)
-            yield line
-
-    for number, (title, sequence) in enumerate(SimpleFastaParser(lines())):
-        records.add("".join(title.split(maxsplit=1)[:1]), sequence, header_lines[number])
+    entries: list[tuple[str, int, list[str]]] = []
+    for number, line in _filled_lines(path):
+        if line[0] == ">":
+            entries.append(("".join(line[1:].split(maxsplit=1)[:1]), number, []))
+        elif entries:
+            entries[-1][2].append(line)
+        elif plain_share(line) > 0.9:
+            raise InputError("a sequence stands before the first '>' line; give it one", path, number)
+    records = Records(path)
+    for name, number, lines in entries:
+        records.add(name, "".join(lines), number)
     return records
 
 

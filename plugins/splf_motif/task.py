@@ -37,7 +37,7 @@ from splf_motif.writers import formats_of, scan_results
 _SHIFTS = (-1, 1, -2, 2)
 
 
-class MotifTask(ClassTask):
+class MotifTask(ClassTask[str]):
     """Find the DNA motif that tells bound sequences from controls.
 
     x is a string of nucleotide letters, and y is "bound" or "control".
@@ -63,7 +63,7 @@ class MotifTask(ClassTask):
     def n_latents(self, x: str, y: str) -> int:
         return self.scanner.shape.n_latents(len(self.scanner.searched(x))) if y == BOUND else 1
 
-    def batch(self, samples: Sequence[Sample]) -> WindowBatch:
+    def batch(self, samples: Sequence[Sample[str]]) -> WindowBatch:
         return self.scanner.batch([sample.x for sample in samples], self.labels(samples))
 
     def initial_latent(self, x: str, y: str, rng: np.random.Generator) -> int:
@@ -83,12 +83,12 @@ class MotifTask(ClassTask):
             moved.append(np.append(matrix, w[matrix.size :]))
         return moved
 
-    def default_C(self, samples: Sequence[Sample]) -> float:
+    def default_C(self, samples: Sequence[Sample[str, str]]) -> float:
         """More examples of the rarer class bear less regularisation."""
         bound = sum(sample.y == BOUND for sample in samples)
         return float(np.clip(min(bound, len(samples) - bound) // 3, 30, 300))
 
-    def fit(self, samples: Sequence[Sample]) -> None:
+    def fit(self, samples: Sequence[Sample[str, str]]) -> None:
         if not all(isinstance(sample.x, str) and sample.y in self.classes for sample in samples):
             raise InputError(f"give each sample's x as a string of bases, and its y as {BOUND!r} or {CONTROL!r}")
         bound, control = ([sample.x for sample in samples if sample.y == name] for name in self.classes)
@@ -118,13 +118,13 @@ class MotifTask(ClassTask):
         head, tail = map(str, state["linker"])
         self._adopt(np.asarray(state["seed"], np.float64), Linker(head, tail))
 
-    def read(self, reading: Reading) -> Sequence[Sample]:
+    def read(self, reading: Reading) -> Sequence[Sample[str]]:
         return read_sequences(reading, self.options)
 
-    def demo(self, rng: np.random.Generator) -> Sequence[Sample]:
+    def demo(self, rng: np.random.Generator) -> Sequence[Sample[str, str]]:
         return planted_samples(rng)
 
-    def metrics(self, results: Results) -> Mapping[str, float]:
+    def metrics(self, results: Results[str, str, int]) -> Mapping[str, float]:
         _, scores = scan_results(self.scanner, results)
         is_bound = np.array([sample.y == BOUND for sample in results.samples])
         metrics = dict(super().metrics(results))

@@ -37,7 +37,7 @@ class _Entry:
     boxes: list[TrueBox] = field(default_factory=list)
 
 
-def read_photos(reading: Reading, features: str | None, classes: Sequence[str]) -> list[Sample]:
+def read_photos(reading: Reading, features: str | None, classes: Sequence[str]) -> list[Sample[Photo, str | None]]:
     """A class is spelt as in `classes`, or else as first met."""
     needs_labels = reading.purpose != "predict"
     entries = [entry for source in reading.sources for entry in _entries(source, needs_labels)]

@@ -34,7 +34,7 @@ from splf_objects.windows import windows_of
 _recent_cell_maps = lru_cache(maxsize=32)(cell_maps)
 
 
-class ObjectsTask(ClassTask):
+class ObjectsTask(ClassTask[Photo]):
     """Classify photos and find the object in each, from image labels alone."""
 
     Options: TypeAlias = Options
@@ -56,7 +56,7 @@ class ObjectsTask(ClassTask):
     def n_features(self) -> int:
         return len(self.classes) * self.template.length
 
-    def fit(self, samples: Sequence[Sample]) -> None:
+    def fit(self, samples: Sequence[Sample[Photo, str]]) -> None:
         super().fit(samples)
         self.given_channels = _channels(samples[0].x)
         self._check(samples)
@@ -68,7 +68,7 @@ class ObjectsTask(ClassTask):
         super().restore(state, version)
         self.given_channels = state["given_channels"]
 
-    def default_C(self, samples: Sequence[Sample]) -> float:
+    def default_C(self, samples: Sequence[Sample[Photo, str]]) -> float:
         return 10.0
 
     def n_latents(self, x: Photo, y: str) -> int:
@@ -86,7 +86,7 @@ class ObjectsTask(ClassTask):
         feature[number] = block.values[0]
         return feature.ravel()
 
-    def batch(self, samples: Sequence[Sample]) -> WindowBatch:
+    def batch(self, samples: Sequence[Sample[Photo]]) -> WindowBatch:
         self._check(samples)
         maps = [_recent_cell_maps(sample.x, self.options) for sample in samples]
         return WindowBatch(self.labels(samples), len(self.classes), self.template, maps)
@@ -98,18 +98,18 @@ class ObjectsTask(ClassTask):
     def describe_latent(self, x: Photo, y: str, h: int) -> Mapping[str, Any]:
         return dict(zip(("xmin", "ymin", "xmax", "ymax"), self.box(x, h), strict=True))
 
-    def read(self, reading: Reading) -> Sequence[Sample]:
+    def read(self, reading: Reading) -> Sequence[Sample[Photo]]:
         samples = read_photos(reading, self.options.features, self.classes)
         if self.classes and reading.purpose != "train":
             self._check(samples)
         return samples
 
-    def demo(self, rng: np.random.Generator) -> Sequence[Sample]:
+    def demo(self, rng: np.random.Generator) -> Sequence[Sample[Photo, str]]:
         if self.options.features is not None:
             raise InputError("the demo has no feature maps; give --data, or leave out the option features")
         return shapes_on_clutter(rng)
 
-    def metrics(self, results: Results) -> Mapping[str, float]:
+    def metrics(self, results: Results[Photo, str, int]) -> Mapping[str, float]:
         found = [
             overlaps(np.array(sample.x.true_boxes), np.array(box)).max() >= 0.5
             for sample, box in zip(results.samples, self._boxes(results), strict=True)
@@ -159,7 +159,7 @@ class ObjectsTask(ClassTask):
         """Nothing says how the channels of a given map change in a mirror, so only HOG is flipped."""
         return 2 if self.options.flip and self.given_channels is None else 1
 
-    def _boxes(self, results: Results) -> list[list[int]]:
+    def _boxes(self, results: Results[Photo, str, int]) -> list[list[int]]:
         return [self.box(sample.x, guess.h) for sample, guess in zip(results.samples, results.predictions, strict=True)]
 
     def _templates(self, w: FloatArray) -> bytes:
@@ -168,7 +168,7 @@ class ObjectsTask(ClassTask):
         shaped = cells.reshape(len(self.classes), template.rows, template.columns, -1)
         return templates_png(shaped, self.classes, is_hog=self.given_channels is None)
 
-    def _check(self, samples: Sequence[Sample]) -> None:
+    def _check(self, samples: Sequence[Sample[Photo]]) -> None:
         """Compiled code trusts the maps' shapes, so no photo reaches it unchecked."""
         rows, columns = self.options.window_cells
         for sample in samples:
@@ -179,9 +179,9 @@ class ObjectsTask(ClassTask):
                     f"the model uses {_describe(self.given_channels)}, but {name} has {_describe(channels)}; "
                     f"{mend}, as in training"
                 )
-            if channels and (sample.x.cells.shape[0] < rows or sample.x.cells.shape[1] < columns):
+            if (cells := sample.x.cells) is not None and (cells.shape[0] < rows or cells.shape[1] < columns):
                 raise InputError(
-                    f"the feature map of {name} is {sample.x.cells.shape[1]}x{sample.x.cells.shape[0]} cells, smaller "
+                    f"the feature map of {name} is {cells.shape[1]}x{cells.shape[0]} cells, smaller "
                     f"than the window of {columns}x{rows}; train with a smaller -o window=WxH, or make larger maps"
                 )
 

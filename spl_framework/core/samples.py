@@ -3,13 +3,26 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Generic, Literal
+
+from typing_extensions import TypeVar
 
 from spl_framework.core.arrays import FloatArray
 
+# The types of a task's input, output and latent value. One that is left out is Any.
+X = TypeVar("X", default=Any)
+Y = TypeVar("Y", default=Any)
+H = TypeVar("H", default=Any)
+X_co = TypeVar("X_co", default=Any, covariant=True)
+Y_co = TypeVar("Y_co", default=Any, covariant=True)
+H_co = TypeVar("H_co", default=Any, covariant=True)
+X_contra = TypeVar("X_contra", default=Any, contravariant=True)
+Y_contra = TypeVar("Y_contra", default=Any, contravariant=True)
+H_contra = TypeVar("H_contra", default=Any, contravariant=True)
+
 
 @dataclass(slots=True)
-class Sample:
+class Sample(Generic[X_co, Y_co]):
     """An input and its output. The engine never looks inside either.
 
     Attributes
@@ -24,21 +37,21 @@ class Sample:
         Samples of one group, such as a document's mentions, stay in one fold.
     """
 
-    x: Any
-    y: Any = None
+    x: X_co
+    y: Y_co = None  # type: ignore[assignment]
     weight: float = 1.0
     name: str = ""
     group: Hashable = None
 
 
 @dataclass(slots=True)
-class Prediction:
+class Prediction(Generic[Y_co, H_co]):
     """The best (y, h) and its score w·Φ. A model trained by EM adds each output with its probability."""
 
-    y: Any
-    h: Any
+    y: Y_co
+    h: H_co
     score: float
-    probabilities: Sequence[tuple[Any, float]] | None = None
+    probabilities: Sequence[tuple[Y_co, float]] | None = None
 
 
 @dataclass(frozen=True)
@@ -59,12 +72,12 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Results:
+class Results(Generic[X_co, Y_co, H_co]):
     """A model's predictions for some samples, with its weights and the summary made when it was trained."""
 
     w: FloatArray
-    samples: Sequence[Sample]
-    predictions: Sequence[Prediction]
+    samples: Sequence[Sample[X_co, Y_co]]
+    predictions: Sequence[Prediction[Y_co, H_co]]
     summary: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -4,7 +4,7 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,16 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
-def has_numbers(row: TableRow) -> bool:
+def counts_up(cells: Sequence[str], highest_start: int = 1) -> bool:
+    """Whether the cells are 0, 1, 2... or 1, 2, 3..., as programs number rows and columns."""
+    return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in range(highest_start + 1))
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold()) or name.strip()  # "#" is not "%", nor a blank.
+
+
+def _has_numbers(row: TableRow) -> bool:
     return any(map(is_number, row.cells))
 
 
@@ -66,16 +75,37 @@ def filled_width(row: TableRow) -> int:
     return next(width for width in range(len(row.cells), 0, -1) if row.cells[width - 1])
 
 
-def usual_width(rows: Sequence[TableRow]) -> int:
+def find_table(rows: list[TableRow], names: Collection[str], path: Path) -> tuple[list[TableRow], int]:
+    """A file's opening rows less their titles, and the table's width. A header may hold some of these names."""
+    named = _named_row(rows, names)
+    rows = rows[_count_titles(rows, path) if named is None else named :]
+    width = max(_usual_width(rows), filled_width(rows[0]))
+    if named is not None:
+        _check_header_width(rows[0], width, path)
+    return rows, width
+
+
+def _named_row(rows: Sequence[TableRow], names: Collection[str]) -> int | None:
+    """The row with the most of these names, among the first few."""
+    wanted, width, matches = set(map(plain_name, names)), _usual_width(rows), []
+    for row in rows[:10]:
+        # Numbers in a row rule it out, unless they count the columns, as in "label,0,1,2".
+        numbers = list(filter(is_number, row.cells))
+        fits = filled_width(row) >= min(width, 2) and (not numbers or (len(numbers) > 2 and counts_up(numbers)))
+        matches.append(fits * len(wanted.intersection(map(plain_name, row.cells))))
+    return matches.index(max(matches)) if any(matches) else None
+
+
+def _usual_width(rows: Sequence[TableRow]) -> int:
     """The commonest number of cells, less any last columns that are always empty."""
     rows = [row for row in rows if not _is_comment(row)] or rows
     widths = Counter(len(row.cells) for row in reversed(rows) if len(row.cells) > 1)
     return min(max(widths, key=widths.__getitem__, default=1), max(map(filled_width, rows)))
 
 
-def count_titles(rows: Sequence[TableRow], path: Path) -> int:
+def _count_titles(rows: Sequence[TableRow], path: Path) -> int:
     """How many of a file's opening rows stand above its table. A row that may be data is never counted."""
-    width = usual_width(rows)
+    width = _usual_width(rows)
     body = rows[-max(len(rows) // 2, 1) :]
     shapes = {(column, _shape(cell)) for row in body for column, cell in enumerate(row.cells)}
 
@@ -84,7 +114,7 @@ def count_titles(rows: Sequence[TableRow], path: Path) -> int:
         return alike and len(row.cells) >= min(width, 2)
 
     def is_header(row: TableRow) -> bool:
-        return not has_numbers(row) and not is_data(row)
+        return not _has_numbers(row) and not is_data(row)
 
     def is_full(row: TableRow) -> bool:
         # pandas leaves the first column without a name.
@@ -92,7 +122,7 @@ def count_titles(rows: Sequence[TableRow], path: Path) -> int:
 
     # Names in every column, above numbers, are the surest sign of a header.
     full = next((n for n, row in enumerate(rows) if not _is_comment(row) and is_full(row)), len(rows))
-    if [has_numbers(row) for row in rows[full : full + 2]] == [False, True]:
+    if [_has_numbers(row) for row in rows[full : full + 2]] == [False, True]:
         return full
     start = next((n for n, row in enumerate(rows) if not _is_comment(row) and (is_full(row) or is_data(row))), 0)
     if is_full(rows[start]) and is_header(rows[start]):
@@ -101,11 +131,11 @@ def count_titles(rows: Sequence[TableRow], path: Path) -> int:
         return start - 1  # numpy.savetxt writes its header as a comment.
     start = next((n for n, row in enumerate(rows[:start]) if filled_width(row) > 1 and not _is_comment(row)), start)
     if is_header(rows[start]):
-        check_header_width(rows[start], width, path)
+        _check_header_width(rows[start], width, path)
     return start
 
 
-def check_header_width(header: TableRow, width: int, path: Path) -> None:
+def _check_header_width(header: TableRow, width: int, path: Path) -> None:
     """R leaves out the name of the first column, and people that of the last, so a short header is ambiguous."""
     if len(header.cells) < width:
         raise InputError(

@@ -16,18 +16,8 @@ import numpy as np
 from spl_framework.core import limits
 from spl_framework.core.arrays import FloatArray
 from spl_framework.core.errors import InputError
-from spl_framework.files.layout import (
-    SEPARATORS,
-    TableRow,
-    check_header_width,
-    choose_separator,
-    count_titles,
-    filled_width,
-    has_numbers,
-    is_number,
-    split_rows,
-    usual_width,
-)
+from spl_framework.files import layout
+from spl_framework.files.layout import TableRow, is_number, plain_name
 from spl_framework.files.streams import read_lines
 
 __all__ = ["Table", "TableRow", "csv_text", "read_table"]
@@ -58,8 +48,8 @@ class Table:
 
     def column(self, *names: str) -> int | None:
         """The column whose header is the earliest of these names, whatever its case, spaces and punctuation."""
-        header = [_plain(cell) for cell in self.first.cells]
-        for name in map(_plain, names):
+        header = [plain_name(cell) for cell in self.first.cells]
+        for name in map(plain_name, names):
             if header.count(name) > 1:
                 raise InputError(f"two columns are called {name!r}; rename one", self.path, self.first.line)
             if name in header:
@@ -97,9 +87,8 @@ class Table:
             return str(int(value)) if value.is_integer() else cell
         return "" if _MISSING.fullmatch(cell) else cell
 
-    @staticmethod
-    def is_number(cell: str) -> bool:
-        return is_number(cell)
+    is_number = staticmethod(layout.is_number)
+    counts_up = staticmethod(layout.counts_up)
 
 
 def read_table(path: Path, header: Collection[str] = ()) -> Table:
@@ -114,15 +103,11 @@ def read_table(path: Path, header: Collection[str] = ()) -> Table:
     """
     lines = _table_lines(path)
     opening = list(itertools.islice(lines, _OPENING_LINES))
-    rows = split_rows(itertools.chain(opening, lines), choose_separator(opening), path)
+    rows = layout.split_rows(itertools.chain(opening, lines), layout.choose_separator(opening), path)
     top = list(itertools.islice(rows, _OPENING_LINES))
     if not top:
         raise InputError("the file is empty; give a table with at least one row", path)
-    named = _named_row(top, header)
-    top = top[count_titles(top, path) if named is None else named :]
-    width = max(usual_width(top), filled_width(top[0]))
-    if named is not None:
-        check_header_width(top[0], width, path)
+    top, width = layout.find_table(top, header, path)
     even = (_evened(row, width, path) for row in itertools.chain(top, rows))
     return Table(path, next(even), even, _decimal_mark(top))
 
@@ -142,7 +127,7 @@ def csv_text(records: Iterable[Mapping[str, Any]], separator: str = ",") -> str:
 
 def _table_lines(path: Path) -> Iterator[str]:
     for number, line in enumerate(read_lines(path), 1):
-        if len(line) >= limits.MAX_COLUMNS and max(map(line.count, (*SEPARATORS, " "))) >= limits.MAX_COLUMNS:
+        if len(line) >= limits.MAX_COLUMNS and max(map(line.count, (*layout.SEPARATORS, " "))) >= limits.MAX_COLUMNS:
             raise InputError(
                 f"the row is over the limit of {limits.MAX_COLUMNS:,} cells; give one sample a line", path, number
             )
@@ -158,30 +143,6 @@ def _cell(value: Any) -> Any:
     return "'" + text if len(text) > 1 and text[0] in "=+-@\t\n" and not is_number(text) else text
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold()) or name.strip()  # "#" is not "%", nor a blank.
-
-
-def _named_row(rows: Sequence[TableRow], names: Collection[str]) -> int | None:
-    """The row with the most of these names, among the first few."""
-    if not names:
-        return None
-    wanted, width = set(map(_plain, names)), usual_width(rows)
-    # Numbers in a row rule it out, unless they count the columns, as in "label,0,1,2".
-    matches = [
-        (len(wanted.intersection(map(_plain, row.cells))), -n)
-        for n, row in enumerate(rows[:10])
-        if filled_width(row) >= min(width, 2) and (not has_numbers(row) or _counts_columns(row))
-    ]
-    count, place = max(matches, default=(0, 0))
-    return -place if count else None
-
-
-def _counts_columns(row: TableRow) -> bool:
-    numbers = [cell for cell in row.cells if is_number(cell)]
-    return len(numbers) > 2 and any(numbers == [str(first + n) for n in range(len(numbers))] for first in (0, 1))
-
-
 def _decimal_mark(rows: Sequence[TableRow]) -> str:
     marked = (cell for row in rows for cell in row.cells if "," in cell or "." in cell)
     certain = (cell for cell in marked if is_number(cell) and not _THOUSANDS_OR_DECIMAL.fullmatch(cell))
@@ -191,7 +152,7 @@ def _decimal_mark(rows: Sequence[TableRow]) -> str:
 def _evened(row: TableRow, width: int, path: Path) -> TableRow:
     if any(row.cells[width:]):
         raise InputError(
-            f"the row has {filled_width(row)} cells where the table has {width}; "
+            f"the row has {layout.filled_width(row)} cells where the table has {width}; "
             "remove the extra ones, or quote cells that hold a separator",
             path,
             row.line,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.core.samples import Sample
+from spl_framework.core.samples import H, Sample, X_contra, Y
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class SummingBatch(Protocol):
 
 
 @runtime_checkable
-class BatchTask(Protocol):
+class BatchTask(Protocol[X_contra, Y, H]):
     """A task with whole-batch inference.
 
     The engine cuts the data into batches of ``batch_size`` samples, whatever ``--jobs`` is, builds each once
@@ -103,9 +103,9 @@ class BatchTask(Protocol):
     @property
     def batch_size(self) -> int: ...
 
-    def batch(self, samples: Sequence[Sample]) -> Batch:
+    def batch(self, samples: Sequence[Sample[X_contra, Y | None]]) -> Batch:
         """Compute and stack the samples' features. For prediction their y may be None."""
 
-    def encode(self, x: Any, y: Any, h: Any) -> int: ...
+    def encode(self, x: X_contra, y: Y, h: H) -> int: ...
 
-    def decode(self, x: Any, code: int) -> tuple[Any, Any]: ...
+    def decode(self, x: X_contra, code: int) -> tuple[Y, H]: ...

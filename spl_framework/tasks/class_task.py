@@ -2,18 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
 from spl_framework.core.arrays import FloatArray, IntArray
 from spl_framework.core.errors import InputError, warn
-from spl_framework.core.samples import Format, Results, Sample
+from spl_framework.core.samples import Format, Results, Sample, X
 from spl_framework.files import csv_text
 from spl_framework.tasks.class_batch import BestLatents, ClassBatch
 
 
-class ClassTask(ABC):
+class ClassTask(ABC, Generic[X]):
     """A task whose y is a class name, whose h is a number from 0, and whose loss is 0/1.
 
     Give ``n_features``, ``joint_feature``, ``n_latents`` and ``batch``. This class derives the inference for
@@ -25,22 +25,22 @@ class ClassTask(ABC):
     classes: tuple[str, ...] = ()
 
     @abstractmethod
-    def joint_feature(self, x: Any, y: str, h: int) -> Any:
+    def joint_feature(self, x: X, y: str, h: int) -> Any:
         """Φ(x, y, h)."""
 
     @abstractmethod
-    def n_latents(self, x: Any, y: str) -> int:
+    def n_latents(self, x: X, y: str) -> int:
         """How many latent values x has for class y."""
 
     @abstractmethod
-    def batch(self, samples: Sequence[Sample]) -> ClassBatch:
+    def batch(self, samples: Sequence[Sample[X, str | None]]) -> ClassBatch:
         """Compute and stack the samples' features. `labels` gives their class numbers."""
 
-    def describe_latent(self, x: Any, y: str, h: int) -> Mapping[str, Any]:
+    def describe_latent(self, x: X, y: str, h: int) -> Mapping[str, Any]:
         """The columns that stand for h in the table of predictions."""
         return {"latent": h}
 
-    def fit(self, samples: Sequence[Sample]) -> None:
+    def fit(self, samples: Sequence[Sample[X, str]]) -> None:
         names = {sample.y for sample in samples}
         if not all(isinstance(name, str) for name in names):
             raise InputError("this task's labels are class names; give each sample's y as a string")
@@ -61,44 +61,44 @@ class ClassTask(ABC):
         numbers = {name: number for number, name in enumerate(self.classes)}
         return np.array([numbers.get(sample.y, -1) for sample in samples], np.int64)
 
-    def encode(self, x: Any, y: str, h: int) -> int:
+    def encode(self, x: X, y: str, h: int) -> int:
         return int(h) * len(self.classes) + self.classes.index(y)
 
-    def decode(self, x: Any, code: int) -> tuple[str, int]:
+    def decode(self, x: X, code: int) -> tuple[str, int]:
         h, number = divmod(code, len(self.classes))
         return self.classes[number], h
 
-    def outputs(self, x: Any) -> Iterable[str]:
+    def outputs(self, x: X) -> Iterable[str]:
         return self.classes
 
-    def latents(self, x: Any, y: str) -> Iterable[int]:
+    def latents(self, x: X, y: str) -> Iterable[int]:
         return range(self.n_latents(x, y))
 
-    def is_valid(self, x: Any, y: str, h: int) -> bool:
+    def is_valid(self, x: X, y: str, h: int) -> bool:
         return y in self.classes and 0 <= h < self.n_latents(x, y)
 
-    def stratum(self, x: Any, y: str) -> Hashable:
+    def stratum(self, x: X, y: str) -> Hashable:
         return y
 
-    def loss(self, x: Any, y: str, y_pred: str, h_pred: int) -> float:
+    def loss(self, x: X, y: str, y_pred: str, h_pred: int) -> float:
         return float(y != y_pred)
 
-    def initial_latent(self, x: Any, y: str, rng: np.random.Generator) -> int:
+    def initial_latent(self, x: X, y: str, rng: np.random.Generator) -> int:
         return int(rng.random() * self.n_latents(x, y))
 
-    def latent_inference(self, w: FloatArray, x: Any, y: str) -> int:
+    def latent_inference(self, w: FloatArray, x: X, y: str) -> int:
         return int(self._best(w, x).latents[0, self.classes.index(y)])
 
-    def predict(self, w: FloatArray, x: Any) -> tuple[str, int]:
+    def predict(self, w: FloatArray, x: X) -> tuple[str, int]:
         return self._winner(w, x, np.zeros(len(self.classes)))
 
-    def loss_augmented_inference(self, w: FloatArray, x: Any, y: str) -> tuple[str, int]:
+    def loss_augmented_inference(self, w: FloatArray, x: X, y: str) -> tuple[str, int]:
         return self._winner(w, x, np.array([float(name != y) for name in self.classes]))
 
-    def rival_inference(self, w: FloatArray, x: Any, y: str) -> tuple[str, int] | None:
+    def rival_inference(self, w: FloatArray, x: X, y: str) -> tuple[str, int] | None:
         return self._winner(w, x, np.array([-np.inf if name == y else 1.0 for name in self.classes]))
 
-    def metrics(self, results: Results) -> Mapping[str, float]:
+    def metrics(self, results: Results[X, str, int]) -> Mapping[str, float]:
         if unknown := sorted({str(sample.y) for sample in results.samples} - set(self.classes)):
             warn(
                 f"the model knows the classes {', '.join(self.classes)}; "
@@ -110,7 +110,7 @@ class ClassTask(ABC):
     def formats(self) -> Sequence[Format]:
         return [Format("csv", "A table of name, class, score and latent value.", self._table, (".csv",))]
 
-    def _table(self, results: Results) -> str:
+    def _table(self, results: Results[X, str, int]) -> str:
         return csv_text(
             {
                 "name": sample.name or number,
@@ -122,10 +122,10 @@ class ClassTask(ABC):
             for number, (sample, guess) in enumerate(zip(results.samples, results.predictions, strict=True), 1)
         )
 
-    def _best(self, w: FloatArray, x: Any) -> BestLatents:
+    def _best(self, w: FloatArray, x: X) -> BestLatents:
         return self.batch([Sample(x)]).best_latents(w, np.zeros(1, np.int64))
 
-    def _winner(self, w: FloatArray, x: Any, bonus: FloatArray) -> tuple[str, int]:
+    def _winner(self, w: FloatArray, x: X, bonus: FloatArray) -> tuple[str, int]:
         best = self._best(w, x)
         number = int(np.argmax(best.scores[0] + bonus))
         return self.classes[number], int(best.latents[0, number])

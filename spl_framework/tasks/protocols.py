@@ -11,68 +11,82 @@ import numpy as np
 
 from spl_framework.core.arrays import FloatArray
 from spl_framework.core.history import Run, Summary
-from spl_framework.core.samples import Format, Preset, Reading, Results, Sample
+from spl_framework.core.samples import (
+    Format,
+    H,
+    H_co,
+    H_contra,
+    Preset,
+    Reading,
+    Results,
+    Sample,
+    X_co,
+    X_contra,
+    Y,
+    Y_co,
+    Y_contra,
+)
 from spl_framework.tasks.views import View
 
 
-class Task(Protocol):
+class Task(Protocol[X_contra, Y, H]):
     """The mathematics of a latent structural SVM, for one sample. No method may change its arguments."""
 
     @property
     def n_features(self) -> int:
         """The length of w."""
 
-    def joint_feature(self, x: Any, y: Any, h: Any) -> Any:
+    def joint_feature(self, x: X_contra, y: Y, h: H) -> Any:
         """Φ(x, y, h): a 1-D NumPy array, or a SciPy sparse vector or single row."""
 
-    def latent_inference(self, w: FloatArray, x: Any, y: Any) -> Any:
+    def latent_inference(self, w: FloatArray, x: X_contra, y: Y) -> H:
         """The h with the highest w·Φ(x, y, h)."""
 
-    def loss_augmented_inference(self, w: FloatArray, x: Any, y: Any) -> tuple[Any, Any]:
+    def loss_augmented_inference(self, w: FloatArray, x: X_contra, y: Y) -> tuple[Y, H]:
         """The (y', h) with the highest w·Φ(x, y', h) + Δ(y, y', h)."""
 
-    def loss(self, x: Any, y: Any, y_pred: Any, h_pred: Any) -> float:
+    def loss(self, x: X_contra, y: Y, y_pred: Y, h_pred: H) -> float:
         """Δ(y, y_pred, h_pred): never negative, and 0 for the true y."""
 
-    def predict(self, w: FloatArray, x: Any) -> tuple[Any, Any]:
+    def predict(self, w: FloatArray, x: X_contra) -> tuple[Y, H]:
         """The (y, h) with the highest w·Φ(x, y, h)."""
 
-    def initial_latent(self, x: Any, y: Any, rng: np.random.Generator) -> Any:
+    def initial_latent(self, x: X_contra, y: Y, rng: np.random.Generator) -> H:
         """A first h, before there is a w."""
 
 
 @runtime_checkable
-class FindsRival(Protocol):
+class FindsRival(Protocol[X_contra, Y, H_co]):
     """A task that can leave the true y out of loss-augmented inference. This allows the tight bound."""
 
-    def rival_inference(self, w: FloatArray, x: Any, y: Any) -> tuple[Any, Any] | None:
+    def rival_inference(self, w: FloatArray, x: X_contra, y: Y) -> tuple[Y, H_co] | None:
         """The best (y', h) by score plus loss among those with a loss above 0, or None if there is none."""
 
 
 @runtime_checkable
-class ListsCandidates(Protocol):
+class ListsCandidates(Protocol[X_contra, Y, H_co]):
     """A task that can list its (y, h). This allows EM, and checks by brute force."""
 
-    def outputs(self, x: Any) -> Iterable[Any]:
+    def outputs(self, x: X_contra) -> Iterable[Y]:
         """Every y that could be predicted for x."""
 
-    def latents(self, x: Any, y: Any) -> Iterable[Any]:
+    def latents(self, x: X_contra, y: Y) -> Iterable[H_co]:
         """Every h that goes with x and y."""
 
 
 @runtime_checkable
-class Validates(Protocol):
-    def is_valid(self, x: Any, y: Any, h: Any) -> bool:
+class Validates(Protocol[X_contra, Y_contra, H_contra]):
+    def is_valid(self, x: X_contra, y: Y_contra, h: H_contra) -> bool:
         """Whether h is a latent value that x and y allow."""
 
 
 @runtime_checkable
-class Fits(Protocol):
+class Fits(Protocol[X_contra, Y_contra]):
     """A task that learns something from its training data before w: class names, a PCA, a vocabulary."""
 
     state_version: int
 
-    def fit(self, samples: Sequence[Sample]) -> None:
+    def fit(self, samples: Sequence[Sample[X_contra, Y_contra]]) -> None:
         """Set attributes from the training samples. The engine calls it on a shallow copy of the task."""
 
     def state(self) -> Mapping[str, Any]:
@@ -83,20 +97,20 @@ class Fits(Protocol):
 
 
 @runtime_checkable
-class Reads(Protocol):
-    def read(self, reading: Reading) -> Sequence[Sample]:
+class Reads(Protocol[X_co, Y_co]):
+    def read(self, reading: Reading) -> Sequence[Sample[X_co, Y_co | None]]:
         """Turn files into samples, or raise `InputError`. Training data is read before ``fit``."""
 
 
 @runtime_checkable
-class HasDemo(Protocol):
-    def demo(self, rng: np.random.Generator) -> Sequence[Sample]:
+class HasDemo(Protocol[X_co, Y_co]):
+    def demo(self, rng: np.random.Generator) -> Sequence[Sample[X_co, Y_co]]:
         """Generate a small labelled data set. It is called once for training and once for testing."""
 
 
 @runtime_checkable
-class Scores(Protocol):
-    def metrics(self, results: Results) -> Mapping[str, float]:
+class Scores(Protocol[X_contra, Y_contra, H_contra]):
+    def metrics(self, results: Results[X_contra, Y_contra, H_contra]) -> Mapping[str, float]:
         """Named figures, the main one first. Without it the engine reports the mean ``loss``."""
 
 
@@ -112,14 +126,14 @@ class HasPresets(Protocol):
 
 
 @runtime_checkable
-class ChoosesC(Protocol):
-    def default_C(self, samples: Sequence[Sample]) -> float:
+class ChoosesC(Protocol[X_contra, Y_contra]):
+    def default_C(self, samples: Sequence[Sample[X_contra, Y_contra]]) -> float:
         """The C to use when neither the user nor a preset gives one. Without it, C is 100."""
 
 
 @runtime_checkable
-class HasStrata(Protocol):
-    def stratum(self, x: Any, y: Any) -> Hashable:
+class HasStrata(Protocol[X_contra, Y_contra]):
+    def stratum(self, x: X_contra, y: Y_contra) -> Hashable:
         """The sample's class, for balancing the easy set and the folds."""
 
 

@@ -18,7 +18,7 @@ from spl_framework.testing.laws import Bench, Law
 from spl_framework.testing.solving import pace_laws, qp_laws, solver_laws
 from spl_framework.testing.solving.bench import SolvingBench
 from spl_framework.testing.tasks import TASK_LAWS
-from spl_framework.testing.tasks.bench import TaskBench
+from spl_framework.testing.tasks.task_bench import TaskBench
 from spl_framework.testing.trial import try_law
 from spl_framework.testing.verdicts import Report, Verdict
 

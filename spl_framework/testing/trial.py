@@ -5,12 +5,10 @@ import sysconfig
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
@@ -93,27 +91,11 @@ def for_each(strategy: SearchStrategy[Any], visit: Callable[[Any], None], seed: 
         visit(value)
 
     try:
-        with _seed_alone():
-            run()
+        run()
     except (SplfError, Broken):
         raise
     except Exception as error:
         raise PluginError(f"the strategy for samples failed: {type(error).__name__}: {error}") from error
-
-
-@contextmanager
-def _seed_alone() -> Iterator[None]:
-    """Hypothesis also draws the literals of whatever modules are loaded, so a seed would not replay after an edit.
-
-    It has no setting for that. If a later release moves these names, the laws run as before, and replay less exactly.
-    """
-    with ExitStack() as patches:
-        with suppress(AttributeError, ImportError, TypeError):
-            providers = import_module("hypothesis.internal.conjecture.providers")
-            nothing = providers.Constants()
-            patches.enter_context(patch.object(providers, "CONSTANTS_CACHE", {}))
-            patches.enter_context(patch.object(providers, "_get_local_constants", lambda: nothing))
-        yield
 
 
 def is_authors(function: Any) -> bool:

@@ -21,7 +21,7 @@ class Failure:
     places
         Where to look in the plugin's source.
     replay
-        A command or call that meets this failure again.
+        A command or call that tries this law again with the same seed.
     """
 
     fault: str

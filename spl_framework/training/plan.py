@@ -17,6 +17,7 @@ from spl_framework.execution.blas import one_blas_thread
 from spl_framework.files.writing import check_writable
 from spl_framework.registry.blame import blamed
 from spl_framework.registry.catalogue import check_methods, origin_of, resolve
+from spl_framework.tasks.near_misses import warn_of_near_misses
 from spl_framework.tasks.protocols import ChoosesC, Fits
 
 DEFAULT_C = 100.0
@@ -72,6 +73,7 @@ def fit_task(task: Any, samples: Sequence[Sample]) -> Any:
         elif hasattr(fitted, "fit"):
             raise TypeError("a task with fit also needs state, restore and state_version, so that it can be saved")
     check_methods("task", fitted)
+    warn_of_near_misses(fitted)
     with blamed("task", task, "n_features"):
         if not isinstance(length := fitted.n_features, int | np.integer) or length < 1:
             raise TypeError(f"it must be a whole number above 0, not {length!r}")

@@ -10,7 +10,7 @@ CLASSES = ("long", "heavy", "charged", "plain")
 UNITS = (10.0, 500.0, 0.01, 1.0)
 
 
-def generated_bags(rng: np.random.Generator, count: int = 300) -> list[Sample]:
+def generated_bags(rng: np.random.Generator, count: int = 300) -> list[Sample[Bag, str]]:
     samples = []
     for number in range(count):
         kind = number % len(CLASSES)

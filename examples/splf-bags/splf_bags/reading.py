@@ -20,16 +20,16 @@ class _Layout:
     features: dict[str, int]
 
 
-def read_bags(reading: Reading, options: BagsOptions, columns: tuple[str, ...]) -> list[Sample]:
+def read_bags(reading: Reading, options: BagsOptions, columns: tuple[str, ...]) -> list[Sample[Bag]]:
     """Read these feature columns or, if none are given, those of the first file."""
-    samples: list[Sample] = []
+    samples: list[Sample[Bag]] = []
     for source in reading.sources:
         samples += _read_file(source, options, columns, source.label is None and reading.purpose != "predict")
         columns = samples[0].x.columns
     return samples
 
 
-def _read_file(source: Source, options: BagsOptions, columns: tuple[str, ...], needs_labels: bool) -> list[Sample]:
+def _read_file(source: Source, options: BagsOptions, columns: tuple[str, ...], needs_labels: bool) -> list[Sample[Bag]]:
     table = read_table(source.path, header=(options.bag_column, options.label_column))
     opening = list(itertools.islice(table.rest, 100))
     if not opening:

@@ -12,7 +12,7 @@ from splf_bags.options import BagsOptions
 from splf_bags.reading import read_bags
 
 
-class BagsTask(ClassTask):
+class BagsTask(ClassTask[Bag]):
     """Classify bags of rows, each by the one row that best shows its class."""
 
     Options = BagsOptions
@@ -33,7 +33,7 @@ class BagsTask(ClassTask):
         blocks[self.classes.index(y)] = self._vectors([x])[h]
         return blocks.ravel()
 
-    def batch(self, samples: Sequence[Sample]) -> ArrayBatch:
+    def batch(self, samples: Sequence[Sample[Bag]]) -> ArrayBatch:
         bags = [sample.x for sample in samples]
         counts = np.array([len(bag.values) for bag in bags])
         return ArrayBatch(self._vectors(bags), counts, self.labels(samples), len(self.classes))
@@ -47,7 +47,7 @@ class BagsTask(ClassTask):
         odds = (self._vectors([x]) ** 2).sum(axis=1) ** 2
         return int(rng.choice(len(odds), p=odds / odds.sum()))
 
-    def fit(self, samples: Sequence[Sample]) -> None:
+    def fit(self, samples: Sequence[Sample[Bag, str]]) -> None:
         super().fit(samples)
         self.columns = samples[0].x.columns
         rows = np.vstack([sample.x.select(self.columns) for sample in samples])
@@ -63,10 +63,10 @@ class BagsTask(ClassTask):
         super().restore(state, version)
         self.columns, self.mean, self.scale = tuple(state["columns"]), state["mean"], state["scale"]
 
-    def read(self, reading: Reading) -> Sequence[Sample]:
+    def read(self, reading: Reading) -> Sequence[Sample[Bag]]:
         return read_bags(reading, self.options, () if reading.purpose == "train" else self.columns)
 
-    def demo(self, rng: np.random.Generator) -> Sequence[Sample]:
+    def demo(self, rng: np.random.Generator) -> Sequence[Sample[Bag, str]]:
         return generated_bags(rng)
 
     def describe_latent(self, x: Bag, y: str, h: int) -> Mapping[str, Any]:

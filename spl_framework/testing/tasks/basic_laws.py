@@ -13,9 +13,9 @@ from spl_framework.core.samples import Sample
 from spl_framework.tasks.batches import BatchTask
 from spl_framework.tasks.protocols import Validates
 from spl_framework.testing.laws import Broken, Law
-from spl_framework.testing.tasks.bench import TaskBench, twin
-from spl_framework.testing.tasks.candidates import Candidate, ends
+from spl_framework.testing.tasks.candidates import Candidate, ends, require_equal
 from spl_framework.testing.tasks.cases import TaskCase, plain_cases, truth_cases
+from spl_framework.testing.tasks.task_bench import TaskBench, twin
 from spl_framework.testing.values import brief, first_change, number, same, snapshot
 
 
@@ -64,15 +64,12 @@ def features(bench: TaskBench, case: TaskCase) -> None:
     vectors = [candidate.phi for candidate in known]
     candidate, vector = known[case.shift % len(known)], vectors[case.shift % len(known)]
     kept = task.joint_feature(x, candidate.y, candidate.h)
-    if (index := vector.differs_at(again := candidate.read(kept))) is not None:
-        values = {f"Φ[{index}]": number(vector.at(index)), "then": number(again.at(index))}
-        raise Broken("Two calls of joint_feature gave different vectors.", {"candidate": str(candidate), **values})
+    fault = "Two calls of joint_feature gave different vectors."
+    require_equal(candidate, {"Φ[{}]": vector, "then": candidate.read(kept)}, fault)
     for other in ends(known[1:], 2):
         task.joint_feature(x, other.y, other.h)
-        if (index := vector.differs_at(later := candidate.read(kept))) is not None:
-            values = {f"Φ[{index}]": number(vector.at(index)), "then": number(later.at(index))}
-            fault = "A later call of joint_feature overwrote the vector that an earlier one returned."
-            raise Broken(fault, {"candidate": str(candidate), **values})
+        fault = "A later call of joint_feature overwrote the vector that an earlier one returned."
+        require_equal(candidate, {"Φ[{}]": vector, "then": candidate.read(kept)}, fault)
 
 
 def loss(bench: TaskBench, case: TaskCase) -> None:

@@ -10,9 +10,10 @@ from spl_framework.core.samples import Sample
 from spl_framework.tasks.batches import BatchTask, Choices, Scan
 from spl_framework.tasks.protocols import FindsRival
 from spl_framework.testing.laws import Broken, Law
-from spl_framework.testing.tasks.bench import TaskBench
-from spl_framework.testing.tasks.candidates import Candidate, Vector, require_tie, rounding
+from spl_framework.testing.tasks.candidates import Candidate, Vector, require_equal, require_tie, rounding
 from spl_framework.testing.tasks.cases import TaskCase, batch_cases
+from spl_framework.testing.tasks.inference_laws import approximate
+from spl_framework.testing.tasks.task_bench import TaskBench
 from spl_framework.testing.values import number
 
 
@@ -40,10 +41,8 @@ def features(bench: TaskBench, case: TaskCase) -> None:
             values = {"candidate": str(candidate), "its code": str(code), "decoded": str(back)}
             raise Broken("decode does not undo encode.", values)
         own = slice(*matrix.indptr[place : place + 2])
-        given = Vector.of(matrix.indices[own], matrix.data[own])
-        if (index := candidate.phi.differs_at(given)) is not None:
-            values = {"joint_feature": number(candidate.phi.at(index)), "the batch": number(given.at(index))}
-            raise Broken(f"Φ[{index}] differs in row {row}.", {"candidate": str(candidate), **values}, clues(case))
+        both = {"joint_feature": candidate.phi, "the batch": Vector.of(matrix.indices[own], matrix.data[own])}
+        require_equal(candidate, both, f"Φ[{{}}] differs in row {row}.", clues(case))
 
 
 def scores(bench: TaskBench, case: TaskCase) -> None:
@@ -148,7 +147,7 @@ INFERENCE = Law(
     inference,
     batch_cases,
     ("latent-inference", "prediction", "loss-augmented", "rival"),
-    lambda bench: no_batch(bench) or ("the task declares approximate_inference" if bench.approximate else None),
+    lambda bench: no_batch(bench) or approximate(bench),
     _SCANNING,
     share=0.5,
 )

@@ -117,6 +117,14 @@ def require_tie(
         raise Broken(fault, values, clues)
 
 
+def require_equal(candidate: Candidate, vectors: Mapping[str, Vector], fault: str, clues: Iterable[str] = ()) -> None:
+    """Two of a candidate's feature vectors, each under its name. Any ``{}`` stands for the index that differs."""
+    one, other = vectors.values()
+    if (index := one.differs_at(other)) is not None:
+        values = {name.format(index): number(each.at(index)) for name, each in vectors.items()}
+        raise Broken(fault.format(index), {"candidate": str(candidate), **values}, clues)
+
+
 def listing(task: Any, x: Any, outputs: Iterable[Any]) -> tuple[list[tuple[Any, Any]], bool]:
     """Every (y, h) for these outputs and True; or, if there are too many, a few and False."""
     ys = list(itertools.islice(outputs, MAX_LISTED + 1))

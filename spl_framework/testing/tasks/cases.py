@@ -14,8 +14,8 @@ from hypothesis import strategies
 from spl_framework.core.arrays import FloatArray, IntArray
 from spl_framework.core.samples import Sample
 from spl_framework.testing.laws import Case
-from spl_framework.testing.tasks.bench import SHIFTS, TaskBench
 from spl_framework.testing.tasks.candidates import Candidate, ends
+from spl_framework.testing.tasks.task_bench import SHIFTS, TaskBench
 from spl_framework.testing.values import brief, brief_weights
 
 _SHRINK_TRIES = 150

@@ -11,9 +11,9 @@ import numpy as np
 from spl_framework.core.arrays import FloatArray
 from spl_framework.tasks.protocols import FindsRival
 from spl_framework.testing.laws import Broken, Law
-from spl_framework.testing.tasks.bench import Known, TaskBench
 from spl_framework.testing.tasks.candidates import Candidate, rounding
 from spl_framework.testing.tasks.cases import TaskCase, sample_cases, truth_cases
+from spl_framework.testing.tasks.task_bench import Known, TaskBench
 from spl_framework.testing.values import number, same
 
 WITH_LOSS = ("loss_augmented_inference", "rival_inference")
@@ -105,29 +105,19 @@ def _clues(
 
 def slack_bound(bench: TaskBench, case: TaskCase) -> None:
     for w in case.turns():
-        _slack_bound_at(w, bench, case)
+        truth, guess, worst = (bench.answer(method, w, case.sample) for method in bench.inferences[:3])
+        if (slack := worst.value(w, True) - truth.score(w)) < guess.loss - 2 * rounding(w, truth, guess, worst):
+            values = {"loss-augmented": worst.scored(w, True), "imputed truth": truth.scored(w, False)}
+            fault = f"The slack is {number(slack)}, below the prediction's loss of {number(guess.loss)}."
+            raise Broken(fault, {**values, "prediction": guess.scored(w, True)})
 
 
-def _slack_bound_at(w: FloatArray, bench: TaskBench, case: TaskCase) -> None:
-    truth, guess, worst = (bench.answer(method, w, case.sample) for method in bench.inferences[:3])
-    slack = worst.value(w, True) - truth.score(w)
-    if slack < guess.loss - 2 * rounding(w, truth, guess, worst):
-        raise Broken(
-            f"The slack is {number(slack)}, below the prediction's loss of {number(guess.loss)}.",
-            {
-                "loss-augmented": worst.scored(w, True),
-                "imputed truth": truth.scored(w, False),
-                "prediction": guess.scored(w, True),
-            },
-        )
-
-
-def _approximate(bench: TaskBench) -> str | None:
-    return "the task declares approximate_inference" if bench.approximate else None
+def approximate(bench: TaskBench) -> str | None:
+    return "the task declares approximate_inference" if getattr(bench.task, "approximate_inference", False) else None
 
 
 def _no_rival(bench: TaskBench) -> str | None:
-    return _approximate(bench) if isinstance(bench.task, FindsRival) else "no method rival_inference"
+    return approximate(bench) if isinstance(bench.task, FindsRival) else "no method rival_inference"
 
 
 def _optimality(name: str, method: str, claim: str, usual_cause: str) -> Law:
@@ -138,7 +128,7 @@ def _optimality(name: str, method: str, claim: str, usual_cause: str) -> Law:
         functools.partial(optimal, method),
         truth_cases if method == "latent_inference" else sample_cases,
         _RESTS_ON,
-        _no_rival if method == "rival_inference" else _approximate,
+        _no_rival if method == "rival_inference" else approximate,
         (method,),
         share=0.6,
     )
@@ -177,7 +167,7 @@ LAWS = (
         slack_bound,
         sample_cases,
         ("latent-inference", "prediction", "loss-augmented"),
-        _approximate,
+        approximate,
         ("outputs", "predict", "loss_augmented_inference"),
         share=0.4,
     ),

@@ -12,12 +12,11 @@ import cloudpickle
 from spl_framework.core.samples import Sample
 from spl_framework.model.trained import Model, load_model
 from spl_framework.registry.catalogue import origin_of
-from spl_framework.testing.laws import Broken, Law
-from spl_framework.testing.tasks.bench import TaskBench, ask, twin
-from spl_framework.testing.tasks.candidates import Candidate, require_tie
+from spl_framework.testing.laws import Law
+from spl_framework.testing.tasks.candidates import Candidate, require_equal, require_tie
 from spl_framework.testing.tasks.cases import TaskCase, sample_cases
 from spl_framework.testing.tasks.inference_laws import WITH_LOSS
-from spl_framework.testing.values import number
+from spl_framework.testing.tasks.task_bench import TaskBench, ask, twin
 
 
 def no_memory(bench: TaskBench, case: TaskCase) -> None:
@@ -61,9 +60,7 @@ def _require_twin(bench: TaskBench, case: TaskCase, other: Any, sample: Sample, 
         require_tie({"original": original, label: copied}, case.w, method in WITH_LOSS, fault)
     own = bench.answer("predict", case.w, case.sample)
     theirs = Candidate(other, case.sample, own.y, own.h, f"in the {label} task")
-    if (index := own.phi.differs_at(theirs.phi)) is not None:
-        values = {"original": number(own.phi.at(index)), label: number(theirs.phi.at(index))}
-        raise Broken(f"Φ[{index}] is different in the {label} task.", {"candidate": str(own), **values})
+    require_equal(own, {"original": own.phi, label: theirs.phi}, f"Φ[{{}}] is different in the {label} task.")
 
 
 NO_MEMORY = Law(

@@ -8,10 +8,10 @@ from spl_framework.core.arrays import FloatArray
 from spl_framework.tasks.batches import SummingBatch
 from spl_framework.testing.laws import Broken, Law
 from spl_framework.testing.tasks.batch_laws import clues, decoded, no_batch, require_score
-from spl_framework.testing.tasks.bench import TaskBench
 from spl_framework.testing.tasks.candidates import ROUNDING, Candidate, Vector, ends, rounding
 from spl_framework.testing.tasks.cases import TaskCase, batch_cases
 from spl_framework.testing.tasks.sampling import drawn
+from spl_framework.testing.tasks.task_bench import TaskBench
 from spl_framework.testing.values import brief, number, same
 
 
@@ -34,10 +34,8 @@ def sums(bench: TaskBench, case: TaskCase) -> str:
             total = np.logaddexp.reduce(scores) if known.complete else scores.max()
             for said in (given.log_sums[place], bare[place]):
                 if said < total - margin or (known.complete and said > total + margin):
-                    values = {
-                        "batch says": number(said),
-                        "expected": "at least " * (not known.complete) + number(total),
-                    }
+                    bound = "at least " * (not known.complete) + number(total)
+                    values = {"batch says": number(said), "expected": bound}
                     raise Broken(f"{call} has the wrong log-sum in row {case.rows[place]}.", values, clues(case))
             for candidate, share in zip(known.candidates, np.exp(scores - total), strict=True):
                 expected[candidate.phi.indices] += weights[place] * share * candidate.phi.values
@@ -51,10 +49,8 @@ def sums(bench: TaskBench, case: TaskCase) -> str:
         for step in (0.05 * w, -0.05 * w):
             rise = weights @ (shard.sums(case.rows, None, w + step, truth_only).log_sums - bare)
             if rise < features @ step - 2 * margin * weights.sum():
-                values = {
-                    "log-sums rise by": number(rise),
-                    "features say": f"at least {number(float(features @ step))}",
-                }
+                least = number(float(features @ step))
+                values = {"log-sums rise by": number(rise), "features say": f"at least {least}"}
                 raise Broken(f"The features of {call} are not the gradient of its log-sums.", values, clues(case))
     return "by brute force" if complete else "against its own gradient"
 

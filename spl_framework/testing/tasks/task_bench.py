@@ -4,7 +4,7 @@ import copy
 import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
@@ -43,6 +43,14 @@ class Known:
     complete: bool
 
 
+@dataclass(frozen=True)
+class _Identity:
+    """A key for a sample, which cannot be hashed or compared."""
+
+    address: int
+    sample: Sample = field(compare=False)
+
+
 class TaskBench:
     """`plugin` is the name, file or class that the unfitted `task` was made from."""
 
@@ -68,7 +76,6 @@ class TaskBench:
         self.task = fit_task(task, training)
         self.changed_by_fit = first_change(before, snapshot({"samples": training[:8]}))
         self.unused = twin(self.task)
-        self.approximate = bool(getattr(self.task, "approximate_inference", False))
         self.lists = isinstance(self.task, ListsCandidates)
         self.last_batch: Any = None
         # Set by a law that tries many methods in turn, to name the one that failed.
@@ -88,10 +95,10 @@ class TaskBench:
 
     def truths(self, sample: Sample) -> Known:
         """The true y with each h that the task lists or, failing that, starts from."""
-        return self._known(_Identity(sample), True)
+        return self._known(_Identity(id(sample), sample), True)
 
     def everything(self, sample: Sample) -> Known:
-        return self._known(_Identity(sample), False)
+        return self._known(_Identity(id(sample), sample), False)
 
     def first(self, sample: Sample, draw: int = 0) -> Candidate:
         h = self.task.initial_latent(sample.x, sample.y, np.random.default_rng([self.seed, draw]))
@@ -139,7 +146,7 @@ class TaskBench:
     def _noise(self) -> FloatArray:
         return np.random.default_rng(self.seed).standard_normal(self.task.n_features + SHIFTS)
 
-    def _find(self, key: "_Identity", truth_only: bool) -> Known:
+    def _find(self, key: _Identity, truth_only: bool) -> Known:
         sample, task = key.sample, self.task
         pairs, complete = list[tuple[Any, Any]](), False
         if self.lists:
@@ -188,16 +195,3 @@ def ask(task: Any, method: str, w: FloatArray, sample: Sample, remark: str = "")
     elif not (isinstance(answer, tuple) and len(answer) == 2):
         raise Broken(f"{method} must return the tuple (y, h).", {"it returned": brief(answer)})
     return Candidate(task, sample, answer[0], answer[1], f"from {method}{remark}")
-
-
-class _Identity:
-    """A key for a sample, which cannot be hashed or compared."""
-
-    def __init__(self, sample: Sample) -> None:
-        self.sample = sample
-
-    def __hash__(self) -> int:
-        return id(self.sample)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other.sample is self.sample
