@@ -26,8 +26,8 @@ def read_folder(folder: Path) -> Iterator[tuple[Path, Stack]]:
     pictures = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
     others = [path.relative_to(folder).as_posix() for path in files if path.suffix.lower() not in IMAGE_SUFFIXES]
     if not pictures:
-        mend = f"name one of its files instead ({', '.join(others[:6])})" if others else "add a folder for each class"
-        raise InputError(f"the folder holds no image files; {mend}", folder)
+        advice = f"name one of its files instead ({', '.join(others[:6])})" if others else "add a folder for each class"
+        raise InputError(f"the folder holds no image files; {advice}", folder)
     if skipped := [name for name in others if "/" in name]:
         warn(f"{folder}: passed over {len(skipped):,} file(s) of no known image format, such as {skipped[0]}")
     for path in pictures:

@@ -48,7 +48,7 @@ def grey_images(pixels: AnyArray, path: Path | None) -> AnyArray:
     if pixels.ndim != 3 or not len(pixels) or min(pixels.shape[1:]) < _SMALLEST_SIDE:
         raise InputError(f"an array of shape {shape} holds no images; give one of shape (images, height, width)", path)
     if not (finite := np.isfinite(pixels).all(axis=(1, 2))).all():
-        raise InputError(f"image {finite.argmin() + 1} has a pixel that is NaN or infinite; mend or remove it", path)
+        raise InputError(f"image {finite.argmin() + 1} has a pixel that is NaN or infinite; fix or remove it", path)
     return pixels
 
 

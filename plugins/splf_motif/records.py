@@ -95,11 +95,11 @@ def _read_paper(path: Path) -> Records:
         elif not labels and promised is None and re.fullmatch(r"\d{1,18}", line):
             promised = int(line)
         else:
-            raise InputError("expected name:label:flag:SEQUENCE; mend or remove the line", path, number)
+            raise InputError("expected name:label:flag:SEQUENCE; fix or remove the line", path, number)
     if promised not in (None, len(labels)):
         raise InputError(
             f"the first line counts {promised:,} sequences but {len(labels):,} follow; "
-            "copy the file again if it is cut, or mend the count",
+            "copy the file again if it is cut, or fix the count",
             path,
         )
     records.labels = labels
@@ -110,5 +110,5 @@ def _complaint(sequence: str, letter: str) -> str:
     letters = re.sub(r"[-.*]", "", sequence)
     if len(letters) >= 10 and letters.isascii() and letters.isalpha() and plain_share(letters) < 0.7:
         return f"{sequence[:20]!r} is not a nucleotide sequence: {_PROTEIN}"
-    mend = "remove alignment gaps" if letter in "-." else "remove it, or write N for an unknown base"
-    return f"the sequence holds {letter!r} at base {sequence.index(letter) + 1}, which is not a nucleotide; {mend}"
+    advice = "remove alignment gaps" if letter in "-." else "remove it, or write N for an unknown base"
+    return f"the sequence holds {letter!r} at base {sequence.index(letter) + 1}, which is not a nucleotide; {advice}"

@@ -174,10 +174,10 @@ class ObjectsTask(ClassTask[Photo]):
         for sample in samples:
             channels, name = _channels(sample.x), sample.name or "a photo"
             if channels != self.given_channels:
-                mend = "leave out the option features" if self.given_channels is None else "give -o features=FILE.npz"
+                advice = "leave out the option features" if self.given_channels is None else "give -o features=FILE.npz"
                 raise InputError(
                     f"the model uses {_describe(self.given_channels)}, but {name} has {_describe(channels)}; "
-                    f"{mend}, as in training"
+                    f"{advice}, as in training"
                 )
             if (cells := sample.x.cells) is not None and (cells.shape[0] < rows or cells.shape[1] < columns):
                 raise InputError(

@@ -54,14 +54,14 @@ def voc_boxes(image_path: Path, label: str, image: LoadedImage) -> list[TrueBox]
     try:
         root = ElementTree.fromstring(read_bytes(path, _MAX_XML_BYTES).lstrip())
     except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"cannot be read as PASCAL VOC XML ({error}); mend or remove it", path) from None
+        raise InputError(f"cannot be read as PASCAL VOC XML ({error}); fix or remove it", path) from None
     if root.find("size/width") is not None and root.find("size/height") is not None:
         width, height = _number(root, "size/width", path), _number(root, "size/height", path)
         # Some labelling tools write a size of 0.
         if width and height and (width, height) != (image.width, image.height):
             raise InputError(
                 f"its boxes are for an image of {width:g} × {height:g} pixels, but {image_path.name} is "
-                f"{image.width} × {image.height} when upright; mend or remove the XML file",
+                f"{image.width} × {image.height} when upright; fix or remove the XML file",
                 path,
             )
     by_name: dict[str, list[TrueBox]] = {}
@@ -105,4 +105,4 @@ def _number(element: ElementTree.Element, tag: str, path: Path) -> float:
             return number
     except ValueError:
         pass
-    raise InputError(f"{tag} holds {text[:40]!r}, not a number of pixels; mend or remove the file", path)
+    raise InputError(f"{tag} holds {text[:40]!r}, not a number of pixels; fix or remove the file", path)

@@ -11,7 +11,7 @@ from spl_framework.cli.terminal import show, show_json, show_metrics, show_table
 from spl_framework.core.errors import InputError
 
 _IDLE_SHARE = 0.99
-_MENDS = {
+_ADVICE = {
     "iteration limit": " Raise the solver's max_iterations or, if it was not reached, scale the features or lower C."
 }
 
@@ -100,7 +100,7 @@ def train(
 
         write_report(report, model, ended.run, metrics, shlex.join(["splf", *sys.argv[1:]]))
     if not model.converged:
-        tell(f"Warning: training stopped at its {model.status}, and has not converged.{_MENDS.get(model.status, '')}")
+        tell(f"Warning: training stopped at its {model.status}, and has not converged.{_ADVICE.get(model.status, '')}")
     elif not model.probabilistic and model.objective > _IDLE_SHARE * ended.run.baseline:
         tell("Warning: the objective is barely below that of w = 0. Check the labels and features, or raise C.")
     if json:

@@ -1,4 +1,4 @@
-"""The failures that a user can act on. Each is one message: the place, the cause and the mend."""
+"""The failures that a user can act on. Each is one message: the place, the cause and the fix."""
 
 import warnings
 from os import PathLike
@@ -11,7 +11,7 @@ class SplfError(Exception):
 
 
 class InputError(SplfError, ValueError):
-    """Bad usage or bad data. Give the cause and then the mend, as in "no header; add image,class"."""
+    """Bad usage or bad data. Give the cause and then the fix, as in "no header; add image,class"."""
 
     exit_status = 2
 

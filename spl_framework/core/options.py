@@ -109,7 +109,7 @@ def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
 
 
 def suggest(name: str, known: Iterable[str], what: str) -> str:
-    """The mend for a mistyped name."""
+    """The fix for a mistyped name."""
     names = sorted(known)
     listing = f"{what}: {', '.join(names) or 'none'}"
     close = difflib.get_close_matches(name.lower(), names, n=1)

@@ -91,7 +91,7 @@ class Shard:
 
     def _not_finite(self, row: int) -> InputError:
         return InputError(
-            f"{sample_name(self.samples, row, self.first)} has features that are NaN or infinite; mend or remove it"
+            f"{sample_name(self.samples, row, self.first)} has features that are NaN or infinite; fix or remove it"
         )
 
 

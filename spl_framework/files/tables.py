@@ -66,7 +66,7 @@ class Table:
             )
         if not is_number(cell) or not math.isfinite(value := float(cell.replace(",", ".").replace("−", "-"))):
             fault = f"holds {cell[:40]!r}, not a finite number such as -1234.5" if cell else "is empty"
-            raise InputError(f"column {column + 1} {fault}; mend or remove the row", self.path, row.line)
+            raise InputError(f"column {column + 1} {fault}; fix or remove the row", self.path, row.line)
         return value
 
     def numbers(self, row: TableRow, columns: Sequence[int]) -> FloatArray:

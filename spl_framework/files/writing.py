@@ -75,5 +75,5 @@ def _draft(path: Path) -> Path:
 
 
 def _unwritable(path: Path, error: OSError) -> InputError:
-    mend = "make its folder first" if isinstance(error, FileNotFoundError) else "choose another place"
-    return InputError(f"cannot be written ({error.strerror or error}); {mend}", path)
+    advice = "make its folder first" if isinstance(error, FileNotFoundError) else "choose another place"
+    return InputError(f"cannot be written ({error.strerror or error}); {advice}", path)

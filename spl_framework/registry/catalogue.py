@@ -157,7 +157,7 @@ def _load_entry(kind: str, entry: EntryPoint) -> Any:
     except (Exception, SystemExit) as error:
         raise PluginError(
             f"{kind} {entry.name} from {distribution_of(entry)} failed to load: {_reason(error)}; "
-            "mend, upgrade or uninstall it"
+            "fix, upgrade or uninstall it"
         ) from error
 
 

@@ -74,7 +74,7 @@ def _sources(item: Named, purpose: Purpose) -> list[Source]:
     source = item if isinstance(item, Source) else _source(str(item))
     if _exists(source.path):
         return [source]
-    mend = "check the path"
+    advice = "check the path"
     if isinstance(item, str) and "/" not in item and source.label is None:
         from spl_framework.datasets import locate
         from spl_framework.datasets.known import known
@@ -83,8 +83,8 @@ def _sources(item: Named, purpose: Purpose) -> list[Source]:
         if name.lower() in known():
             return [Source(path) for path in locate(name, split, purpose)]
         if close := difflib.get_close_matches(name.lower(), known(), n=1, cutoff=0.75):
-            mend += f", or did you mean the public data set {close[0]}?"
-    raise InputError(f"no such file or folder; {mend}", source.path)
+            advice += f", or did you mean the public data set {close[0]}?"
+    raise InputError(f"no such file or folder; {advice}", source.path)
 
 
 def _source(text: str) -> Source:

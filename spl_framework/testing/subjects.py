@@ -88,7 +88,7 @@ class Subject:
         if obstacle := law.obstacle(self.bench):
             return Verdict(law.name, law.claim, "skipped", note=obstacle)
         if blocker := self.blocker(law.name):
-            return Verdict(law.name, law.claim, "skipped", note=f"mend {blocker.law} first")
+            return Verdict(law.name, law.claim, "skipped", note=f"fix {blocker.law} first")
         return try_law(law, self.bench, self.request.seed, self.request.examples, self._replay(law))
 
     def _replay(self, law: Law) -> str:

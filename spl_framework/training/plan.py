@@ -40,7 +40,7 @@ class Plan:
     def checked(self) -> "Plan":
         """Refuse bad values, and make the solver and back end. It is quick, so call it before reading data."""
         C, limit = 1 if self.C is None else self.C, 1 if self.time_limit is None else self.time_limit
-        for name, value, kind, least, most, mend in (
+        for name, value, kind, least, most, advice in (
             ("C", C, Real, 1e-12, 1e12, "a number above 0, from 1e-12 to 1e12"),
             ("epsilon", self.epsilon, Real, 1e-12, 1 - 1e-12, "a number above 0 and below 1, such as 0.001"),
             ("the seed", self.seed, Integral, 0, math.inf, "a whole number from 0 up"),
@@ -49,7 +49,7 @@ class Plan:
         ):
             if not (isinstance(value, kind) and least <= value <= most):
                 shown = f"{value:g}" if isinstance(value, float) else repr(value)
-                raise InputError(f"{name} cannot be {shown}; give {mend}")
+                raise InputError(f"{name} cannot be {shown}; give {advice}")
         if self.resume and not self.checkpoint:
             raise InputError("there is nothing to resume from; add --checkpoint FILE")
         if self.checkpoint:

@@ -118,6 +118,6 @@ def test_options_are_parsed_as_people_type_them():
         ({"both_ways": "maybe"}, "true or false"),
     ],
 )
-def test_a_bad_option_gets_its_mend(typed, message):
+def test_a_bad_option_gets_its_advice(typed, message):
     with pytest.raises(InputError, match=message):
         build_options(Plugin, typed, "it")

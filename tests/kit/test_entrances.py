@@ -133,7 +133,7 @@ def test_law_cases_makes_one_case_for_each_law_and_preset():
     test(*cases["prediction"])
     with pytest.raises(pytest.fail.Exception, match="usual cause"):
         test(*cases["other-loss-augmented"])
-    with pytest.raises(pytest.skip.Exception, match="mend loss-augmented first"):
+    with pytest.raises(pytest.skip.Exception, match="fix loss-augmented first"):
         test(*cases["slack-bound"])
 
 

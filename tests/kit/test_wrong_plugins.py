@@ -46,7 +46,7 @@ def test_a_failure_is_shrunk_and_leads_to_the_method():
 def test_one_fault_fails_one_law_and_holds_up_those_that_rest_on_it():
     (report,) = check(wrong_tasks.MutatesW, examples=10)
     assert [verdict.law for verdict in report.verdicts if verdict.status != "skipped"] == ["no-mutation"]
-    assert report.verdicts[1].note == "mend no-mutation first"
+    assert report.verdicts[1].note == "fix no-mutation first"
 
 
 def test_an_approximate_task_is_spared_the_laws_of_optimality_only():
