@@ -19,9 +19,9 @@ def failures(plugin, **settings):
 def test_the_expected_law_catches_it_and_no_law_before_it_does(plugin, monkeypatch):
     monkeypatch.setattr("spl_framework.testing.trial._SHRINK_SECONDS", 0)
     law, saying = wrong_tasks.EXPECTED[plugin]
-    # Hypothesis's cases vary with the modules that are loaded, so a few may miss what many find.
-    for examples in (20, 200):
-        failed = failures(plugin, laws=[law], examples=examples)
+    # Hypothesis's cases vary with the modules that are loaded, so one seed may miss a rare fault.
+    for seed in range(5):
+        failed = failures(plugin, laws=[law], seed=seed, examples=50 if law == "latent-inference" else 20)
         if failed and saying in " ".join(str(failed[0]).split()):
             break
     assert [verdict.law for verdict in failed] == [law]
