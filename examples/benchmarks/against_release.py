@@ -17,8 +17,8 @@ from measure import measure, print_table
 
 # For each task: the files, the most samples to take, the preset and the options.
 WORKLOADS: dict[str, tuple[str, int | None, str | None, dict[str, Any]]] = {
-    "coref": ("coref/litbank/dev", None, None, {}),
-    "digits": ("digits/mnist/t10k-images-idx3-ubyte.gz", None, None, {"classes": ["3", "5", "8"]}),
+    "coref": ("coref/litbank/dev", 1000, None, {}),
+    "digits": ("digits/mnist/t10k-images-idx3-ubyte.gz", 1500, None, {"classes": ["3", "5", "8"]}),
     "motif": ("motif/paper/train052_1.data.gz", 8000, "paper", {}),
     "objects": ("objects/mammals/train_1.csv", 80, "paper", {}),
 }
