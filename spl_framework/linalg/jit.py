@@ -17,8 +17,8 @@ def compiled(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Like `compiled`, for a function that makes no array. Counting references would cost more than its work."""
-    return _compile(function, _nrt=False, forceinline=True)
+    """Like `compiled`, for a small function that is inlined into the compiled ones that call it."""
+    return _compile(function, forceinline=True)
 
 
 def _compile(function: Function, **settings: bool) -> Function:

@@ -1,6 +1,8 @@
 """Compiled arithmetic on `Rows`. A store is the tuple (values, bounds, offsets, columns).
 
 Positions are unsigned, because Numba's check for negative indices stops a loop from vectorising.
+A store is indexed and not unpacked, and its two layouts get a loop each and no branch. Otherwise Numba counts
+references at every call, which slows training by about a third.
 """
 
 from typing import Any
@@ -12,47 +14,43 @@ from spl_framework.linalg.jit import kernel
 
 
 @kernel
+def _extent(store: Any, row: int) -> tuple[Any, Any, Any, Any]:
+    """A row's start and offset, and how many of its values lie in a block and are spread. One of those is 0."""
+    start, length = np.uint64(store[1][row]), np.uint64(store[1][row + 1] - store[1][row])
+    spread = length * np.uint64(len(store[3]) > 0)
+    return start, np.uint64(store[2][row]), length - spread, spread
+
+
+@kernel
 def dot(store: Any, row: int, w: FloatArray) -> float:
     """A row's product with w."""
-    values, bounds, offsets, columns = store
-    start, length = np.uint64(bounds[row]), np.uint64(bounds[row + 1] - bounds[row])
+    start, offset, in_block, spread = _extent(store, row)
     total = 0.0
-    if len(columns):
-        for j in range(length):
-            total += values[start + j] * w[np.uint32(columns[start + j])]
-    else:
-        offset = np.uint64(offsets[row])
-        for j in range(length):
-            total += values[start + j] * w[offset + j]
+    for j in range(in_block):
+        total += store[0][start + j] * w[offset + j]
+    for j in range(spread):
+        total += store[0][start + j] * w[np.uint32(store[3][start + j])]
     return total
 
 
 @kernel
 def add(store: Any, row: int, factor: float, w: FloatArray) -> None:
     """w += factor × row."""
-    values, bounds, offsets, columns = store
-    start, length = np.uint64(bounds[row]), np.uint64(bounds[row + 1] - bounds[row])
-    if len(columns):
-        for j in range(length):
-            w[np.uint32(columns[start + j])] += factor * values[start + j]
-    else:
-        offset = np.uint64(offsets[row])
-        for j in range(length):
-            w[offset + j] += factor * values[start + j]
+    start, offset, in_block, spread = _extent(store, row)
+    for j in range(in_block):
+        w[offset + j] += factor * store[0][start + j]
+    for j in range(spread):
+        w[np.uint32(store[3][start + j])] += factor * store[0][start + j]
 
 
 @kernel
 def clear(store: Any, row: int, w: FloatArray) -> None:
     """Zero the places of w that a row touches."""
-    _, bounds, offsets, columns = store
-    start, length = np.uint64(bounds[row]), np.uint64(bounds[row + 1] - bounds[row])
-    if len(columns):
-        for j in range(length):
-            w[np.uint32(columns[start + j])] = 0.0
-    else:
-        offset = np.uint64(offsets[row])
-        for j in range(length):
-            w[offset + j] = 0.0
+    start, offset, in_block, spread = _extent(store, row)
+    for j in range(in_block):
+        w[offset + j] = 0.0
+    for j in range(spread):
+        w[np.uint32(store[3][start + j])] = 0.0
 
 
 @kernel
