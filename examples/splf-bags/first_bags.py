@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import numpy as np
 
 from spl_framework import FloatArray, ListedTask, Sample, hookimpl
@@ -19,7 +21,7 @@ class FirstBags(ListedTask[FloatArray, int, int]):
         blocks[y] = np.append(x[h], 1)
         return blocks.ravel()
 
-    def demo(self, rng: np.random.Generator) -> list[Sample[FloatArray, int]]:
+    def demo(self, rng: np.random.Generator) -> Sequence[Sample[FloatArray, int]]:
         samples = [Sample(rng.normal(size=(8, 4)), number % 2) for number in range(100)]
         for sample in samples:
             sample.x[rng.integers(8), sample.y] += 4
