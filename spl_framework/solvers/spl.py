@@ -28,10 +28,10 @@ def self_paced_learning(run: Search, schedule: Schedule) -> None:
         run.record("warm-up", run.fit())
     run.explore()  # Not in the paper, and off by default.
 
-    # 2. Choose K so that just over half the samples are easy.
+    # 2. Choose K so that just over half the samples are easy. A resumed run has its K already.
     run.K = run.K or easy_set.first_K()
 
-    while not run.all_easy:
+    while not run.all_easy:  # In the v that was last recorded.
         # 3. Impute the latent values of all samples, easy or not.
         run.impute()
 

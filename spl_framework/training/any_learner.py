@@ -58,11 +58,13 @@ def self_paced(
     from spl_framework.solvers.spl import self_paced_learning
 
     schedule = schedule or Schedule()
+    schedule = replace(schedule, warm_up=max(schedule.warm_up, 1))  # There are no losses to pace on before a fit.
     weights = np.asarray(sample_weights, np.float64)
     if weights.ndim != 1 or not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
         raise InputError("sample weights must be finite and at least 0, and not all zero")
-    if not (schedule.mu > 1 and 0 < schedule.start <= 1 and min(schedule.alternations, schedule.max_iterations) >= 1):
-        raise InputError("the schedule needs mu above 1, start above 0 and up to 1, and counts of at least 1")
+    fewest = min(schedule.alternations, schedule.max_iterations)
+    if not (1 < schedule.mu < np.inf and 0 < schedule.start <= 1 and fewest >= 1):
+        raise InputError("the schedule needs a finite mu above 1, start above 0 and up to 1, and counts of at least 1")
     if strata is not None and np.shape(strata) != weights.shape:
         raise InputError(f"strata has shape {np.shape(strata)}; give one class for each of the {len(weights)} samples")
     classes = None if strata is None else np.unique(strata, return_inverse=True)[1]

@@ -83,7 +83,7 @@ class Training:
             try:
                 return self._finish()
             except KeyboardInterrupt:
-                raise Interrupted(self._model(self.kept)) from None
+                raise Interrupted(self._finish_unsummarised()) from None
 
     @property
     def passes(self) -> float:
@@ -172,6 +172,9 @@ class Training:
         if isinstance(self.dataset.task, Summarises):
             with suppress(KeyboardInterrupt, PluginError):
                 return self._finish()[0]
+        return self._finish_unsummarised()
+
+    def _finish_unsummarised(self) -> Model:
         model = self._model(self.kept)
         self.listeners.tell("splf_training_ended", model=model, run=None)
         return model
@@ -191,12 +194,8 @@ class Training:
         return model, run
 
     def _describe(self, model: Model) -> Run:
-        seconds, problem, dataset, by_step = (
-            time.monotonic() - self.started,
-            self.problem,
-            self.dataset,
-            self.kept.codes,
-        )
+        seconds = time.monotonic() - self.started
+        problem, dataset, by_step = self.problem, self.dataset, self.kept.codes
         self.oracle.deadline = math.inf
         final = self.oracle.ask(model.w, None, tight=False)
         if self.probabilistic:

@@ -67,3 +67,20 @@ def test_a_listener_that_fails_in_mid_run_costs_no_model():
 def test_a_listener_that_could_never_hear_is_refused(methods, message):
     with pytest.raises(splf.PluginError, match=message):
         splf.train(FastBags, bags(), "cccp", listeners=[type("Deaf", (), methods)])
+
+
+def test_a_listener_hears_the_end_when_ctrl_c_comes_during_the_summary():
+    heard = []
+
+    class SlowSummary(FastBags):
+        def summarise(self, run):
+            raise KeyboardInterrupt
+
+    class Closing:
+        @splf.hookimpl
+        def splf_training_ended(self, model, run):
+            heard.append((model, run))
+
+    with pytest.raises(splf.Interrupted) as stop:
+        splf.train(SlowSummary, bags(), "cccp", listeners=[Closing])
+    assert heard == [(stop.value.model, None)]

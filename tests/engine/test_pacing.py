@@ -97,3 +97,13 @@ def test_the_callback_hears_each_round_with_its_model():
     paced = splf.self_paced(Mean([*range(10), 100]), np.ones(11), on_round=heard.append)
     assert [step.objective for step in heard] == [step.objective for step in paced.rounds]
     assert heard[0].model == pytest.approx(145 / 11) and min(step.model for step in heard) < 10
+
+
+def test_a_warm_up_of_no_iterations_makes_one():
+    paced = splf.self_paced(Mean([*range(10), 100]), np.ones(11), splf.Schedule(warm_up=0))
+    assert [step.stage for step in paced.rounds[:2]] == ["warm-up", "self-paced"]
+
+
+def test_an_infinite_mu_is_refused():
+    with pytest.raises(splf.InputError, match="finite mu"):
+        splf.self_paced(Mean([*range(10), 100]), np.ones(11), splf.Schedule(mu=np.inf))
