@@ -101,6 +101,10 @@ def coref_cases():
     yield Case("a", "# newdoc id = d\n# global.Entity = eid-etype-head\n" + "".join(lines) + "\n")
     document = {"doc_key": "d", "sentences": [["a", "b"]], "speakers": [["x", "y"]], "clusters": [[[0, 0], [1, 1]]]}
     yield Case("a", json.dumps(document))
+    pieces = {"sentences": [["[CLS]", "a", "##b"]], "subtoken_map": [0, 0, 0], "sentence_map": [0, 0, 0]}
+    yield Case("a", json.dumps({**pieces, "clusters": [[[1, 2]]]}))
+    yield Case("a", json.dumps({"id": "d", "sentences": [["a"], ["b"]], "mention_clusters": [[[0, 0, 1], [1, 0, 1]]]}))
+    yield Case("a", json.dumps({"cased_words": ["a", "b"], "sent_id": [0, 1], "part_id": 1, "clusters": [[[0, 1]]]}))
     yield Case("a", "+1 1:0.5 2:1 # 1 1 2\n-1 1:-2e3 # 1 1 3\n-1 3:1 # 1 2 3\n")
 
 

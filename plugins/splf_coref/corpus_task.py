@@ -63,7 +63,7 @@ class CorpusTask(ABC, Generic[X, H]):
             )
 
     def read(self, reading: Reading) -> list[Sample[X]]:
-        records = read_corpus(reading, self.max_mentions)
+        records = read_corpus(reading, self.max_mentions, self.options.span_ends)
         if reading.purpose == "train":
             _check_learnable([each.entities for each in records if each.entities is not None], reading.sources[0].path)
         elif self._fitted:

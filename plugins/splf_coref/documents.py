@@ -66,6 +66,10 @@ class Document:
         What the format's writer needs to give the file back, with the entities taken out.
     before, after
         Neighbouring documents with no mentions. They make no samples, but scorers expect them in the output.
+    stated_heads
+        The head that the file gives a mention, counted from 1 within it. It is written back, and is no feature.
+    may_end_in_part
+        Whether the name is a ``doc_key``, in which e2e-coref joins name and part as ``name_2``.
     """
 
     name: str
@@ -76,6 +80,8 @@ class Document:
     pairs: GivenPairs | None = None
     before: list["Document"] = field(default_factory=list)
     after: list["Document"] = field(default_factory=list)
+    stated_heads: dict[Mention, int] = field(default_factory=dict)
+    may_end_in_part: bool = False
 
     def __repr__(self) -> str:
         return f"Document({self.name!r}, {len(self.mentions)} mentions)"

@@ -103,8 +103,12 @@ def test_tags_parses_and_speakers_are_read(read):
 
 def test_discontinuous_and_zero_mentions(read, written, entities):
     cells = [("1", "Entity=(e1[1/2]-x)"), ("2", "_"), ("3", "Entity=(e1[2/2]-x)"), ("3.1", "Entity=(e1-x)")]
-    samples = read("".join(f"{row}\tw{row}\t_\t_\t_\t_\t_\t_\t_\t{misc}\n" for row, misc in cells))
-    assert entities(samples[0]) == entities(read(written(samples))[0]) == [["w1 w3", "w3.1"]]
+    samples = read(
+        "".join(
+            f"{row}\t{word}\t_\t_\t_\t_\t_\t_\t_\t{misc}\n" for word, (row, misc) in zip("abcd", cells, strict=True)
+        )
+    )
+    assert entities(samples[0]) == entities(read(written(samples))[0]) == [["a c", "d"]]
 
 
 def test_crossing_mentions_of_one_entity_keep_their_spans(read, written, entities):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from spl_framework import InputError, IntArray, warn
@@ -10,9 +10,15 @@ from splf_coref.documents import MAX_MENTIONS, MAX_NESTING, Mention, check_size,
 
 _BRACKET = re.compile(r"(\()?([^()|\s]+)(\))?\|?")
 _PART = re.compile(r"(.+)\[(\d{1,4})/(\d{1,4})\]")
+_ENTITY_TYPE = re.compile(
+    r"per(son)?|org(ani[sz]ation)?|loc(ation)?|gpe|fac|place|object|abstract|event|time|animal|plant|substance",
+    re.IGNORECASE,
+)
+
+Bracket = tuple[bool, str, bool]
 
 
-def split_brackets(cell: str) -> list[tuple[bool, str, bool]] | None:
+def split_brackets(cell: str) -> list[Bracket] | None:
     """Each bracket as (opens, label, closes), or None if the cell is something else."""
     brackets, position = [], 0
     while match := _BRACKET.match(cell, position):
@@ -23,50 +29,55 @@ def split_brackets(cell: str) -> list[tuple[bool, str, bool]] | None:
     return brackets if brackets and position == len(cell) else None
 
 
+def read_brackets(cell: str, path: Path, line: int) -> list[Bracket]:
+    if (brackets := split_brackets(cell)) is None:
+        raise InputError(f"{cell[:40]!r} is not coreference; write (1, 1) or (1), or - for none", path, line)
+    return brackets
+
+
 class BracketReader:
-    """Collects one document's mentions, token by token."""
+    """Collects one document's mentions, bracket by bracket."""
 
     def __init__(self, path: Path) -> None:
+        self.heads: dict[Mention, int] = {}
         self._path = path
-        self._open: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        self._unfinished: dict[str, list[tuple[list[tuple[int, int]], int]]] = defaultdict(list)
+        self._open: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
+        self._unfinished: dict[str, list[tuple[list[tuple[int, int]], int, int]]] = defaultdict(list)
         self._found: dict[str, list[Mention]] = {}
         self._count = 0
 
-    def add(self, cell: str, token: int, line: int, entity_of: Callable[[str], str] = str) -> None:
-        brackets = split_brackets(cell)
-        if brackets is None:
-            raise InputError(f"{cell[:40]!r} is not coreference; write (1, 1) or (1), or - for none", self._path, line)
-        for opens, label, closes in brackets:
-            name = entity_of(label)
-            if opens:
-                self._count += 1
-                check_size(self._count, MAX_MENTIONS, self._path, line)
-                self._found.setdefault(name, [])
-                self._open[name].append((token, line))
-            if closes:
-                if not self._open[name]:
-                    raise InputError(
-                        f"a mention of entity {name[:40]!r} closes but was never opened; balance the brackets",
-                        self._path,
-                        line,
-                    )
-                self._close(name, (self._open[name].pop()[0], token), line)
+    def add(self, bracket: Bracket, token: int, line: int, head: int = 0) -> None:
+        opens, name, closes = bracket
+        if opens:
+            self._count += 1
+            check_size(self._count, MAX_MENTIONS, self._path, line)
+            self._found.setdefault(name, [])
+            self._open[name].append((token, line, head))
+        if closes:
+            if not self._open[name]:
+                raise InputError(
+                    f"a mention of entity {name[:40]!r} closes but was never opened; balance the brackets",
+                    self._path,
+                    line,
+                )
+            start, _, head = self._open[name].pop()
+            self._close(name, (start, token), line, head)
 
-    def _close(self, name: str, span: tuple[int, int], line: int) -> None:
+    def _close(self, name: str, span: tuple[int, int], line: int, head: int) -> None:
         part = _PART.fullmatch(name)
-        if part is None:
-            self._found[name].append(Mention((span,)))
-            return
-        entity, number, total = part[1], int(part[2]), int(part[3])
+        entity, number, total = (part[1], int(part[2]), int(part[3])) if part else (name, 1, 1)
         waiting = self._unfinished[entity]
         if number == 1:
-            waiting.append(([], line))
+            waiting.append(([], line, head))
         if not waiting or len(waiting[-1][0]) != number - 1:
             raise InputError(f"{name[:40]!r} does not follow its earlier parts; number them in order", self._path, line)
         waiting[-1][0].append(span)
         if number == total:
-            self._found.setdefault(entity, []).append(Mention(tuple(sorted(waiting.pop()[0]))))
+            spans, _, first_head = waiting.pop()
+            mention = Mention(tuple(sorted(spans)))
+            self._found.setdefault(entity, []).append(mention)
+            if first_head or head:
+                self.heads[mention] = first_head or head
 
     def finish(self, line: int) -> tuple[list[Mention], IntArray]:
         for pending in (self._open, self._unfinished):
@@ -78,6 +89,12 @@ class BracketReader:
                         self._path,
                         stack[0][1],
                     )
+        types = [name for name, found in self._found.items() if _ENTITY_TYPE.fullmatch(name) for _ in found]
+        if len(types) > max(1, self._count / 2):
+            warn(
+                f"{self._path}: types such as {types[0]!r} stand where the entities' ids should, so each type is one "
+                "entity; put the ids in the last column, or in CoNLL-U name their field as eid in '# global.Entity ='"
+            )
         return ordered_mentions(self._found.values(), self._path, line)
 
 

@@ -6,15 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spl_framework import InputError, IntArray
+from spl_framework import InputError, IntArray, warn
 from splf_coref.documents import MAX_MENTIONS, Document, Mention, Record, Token, check_size
-from splf_coref.formats.brackets import BracketReader, bracket_cells, split_brackets, writable_entities
+from splf_coref.formats.brackets import BracketReader, bracket_cells, read_brackets, split_brackets, writable_entities
 from splf_coref.formats.rows import ROW_ID, dependency_tokens, given, is_word, split_row
 from splf_coref.formats.trees import attach_tree
+from splf_coref.formats.words import not_words
 
 BEGIN = re.compile(r"\s*#\s*begin\s+document\b(.*)", re.IGNORECASE)
-_END = re.compile(r"\s*#\s*end\s+document\b", re.IGNORECASE)
+END = re.compile(r"\s*#\s*end\s+document\b", re.IGNORECASE)
 _NAME_AND_PART = re.compile(r"\(?(.+?)\)?;? part ([0-9]{1,9})")
+_DOC_KEY = re.compile(r"(.+)_([0-9]{1,3})")
+# What a row starts with, by the word's column.
+_LAYOUTS = {3: "document, part, word number, word", 2: "document, word number, word", 1: "word number, word", 0: "word"}
 
 
 class _Row(NamedTuple):
@@ -37,7 +41,7 @@ def read(lines: Iterable[str], path: Path) -> Iterator[Record]:
             if len(block) > MAX_MENTIONS and (row := _row(number, line)):
                 late_mentions += row.cells[-1].count("(")
                 check_size(late_mentions, MAX_MENTIONS, path, block[0][0])
-            if _END.match(line):
+            if END.match(line):
                 yield _document(block, path)
                 block = []
         elif line.strip() and not line.lstrip().startswith("#"):
@@ -48,8 +52,11 @@ def read(lines: Iterable[str], path: Path) -> Iterator[Record]:
 
 def _document(block: list[tuple[int, str]], path: Path) -> Record:
     start, heading = block[0]
-    rows = {number: row for number, line in block[1:-1] if (row := _row(number, line))}
+    title = re.sub(r"^\((.*)\);?", r"\1", BEGIN.sub(r"\1", heading).strip())
+    name = match[1] if (match := _NAME_AND_PART.fullmatch(title)) else title
+    rows = {number: row for number, line in block[1:-1] if (row := _row(number, line, name))}
     word_column = _word_column(list(rows.values()), path)
+    _check_words(list(rows.values()), word_column, path)
     tokens: list[Token] = []
     positions: dict[int, int] = {}
     brackets = BracketReader(path)
@@ -57,7 +64,10 @@ def _document(block: list[tuple[int, str]], path: Path) -> Record:
         for position, row in enumerate(sentence, len(tokens)):
             positions[row.line] = position
             if given(row.cells[-1]):
-                brackets.add(row.cells[-1], position, row.line)
+                # The reference scorer takes one-word mentions, then openings, then closings, however they are written.
+                found = read_brackets(row.cells[-1], path, row.line)
+                for bracket in sorted(found, key=lambda each: (not each[0], not each[2])):
+                    brackets.add(bracket, position, row.line)
         _add_tokens(tokens, [row.cells[:-1] for row in sentence], word_column)
     if rows and not tokens:
         raise InputError("the document has no words; give a word a row", path, start)
@@ -65,13 +75,15 @@ def _document(block: list[tuple[int, str]], path: Path) -> Record:
     layout = [
         (rows[number].kept, positions.get(number, -1)) if number in rows else (line, None) for number, line in block
     ]
-    name = re.sub(r"^\((.*)\);?", r"\1", BEGIN.sub(r"\1", heading).strip())
-    return Record(Document(name or path.name.split(".")[0], tokens, mentions, "conll", layout), entities, start)
+    return Record(Document(title or path.name.split(".")[0], tokens, mentions, "conll", layout), entities, start)
 
 
-def _row(number: int, line: str) -> _Row | None:
+def _row(number: int, line: str, name: str = "") -> _Row | None:
     text = line.strip()
     cells = split_row(text)
+    # The heading tells where a name with spaces ends.
+    if " " in name and text.startswith(name) and re.match(r" +[0-9]+ +[0-9]+ ", rest := text.removeprefix(name)):
+        cells = [name, *rest.split()]
     # A two-column file may have "#" as a word.
     if not text or (text.startswith("#") and not (len(cells) == 2 and _is_coreference(cells[1]))):
         return None
@@ -85,23 +97,45 @@ def _is_coreference(cell: str) -> bool:
 
 
 def _word_column(rows: Sequence[_Row], path: Path) -> int:
-    """3 after a document, a part and a word number; 1 after a word number alone; otherwise 0."""
+    """The first of the layouts that most rows fit."""
 
     def fits(cells: list[str], column: int) -> bool:
         if len(cells) < column + 2:
             return False
-        return (cells[1] + cells[2]).isdigit() if column == 3 else column == 0 or bool(ROW_ID.fullmatch(cells[0]))
+        if column >= 2:
+            return "".join(cells[1:column]).isdigit()
+        return column == 0 or bool(ROW_ID.fullmatch(cells[0]))
 
-    column = next((column for column in (3, 1) if 2 * sum(fits(row.cells, column) for row in rows) > len(rows)), 0)
+    # A document's or a sentence's name repeats from row to row. A word that a number follows does not.
+    named = 2 * sum(one.cells[0] == other.cells[0] for one, other in itertools.pairwise(rows)) >= len(rows)
+    columns = (3, 2, 1) if named else (3, 1)
+    column = next((column for column in columns if 2 * sum(fits(row.cells, column) for row in rows) > len(rows)), 0)
     for row in rows:
         if not fits(row.cells, column):
-            expected = {3: "document, part, word number, word", 1: "word number, word", 0: "word"}[column]
             raise InputError(
-                f"the row lacks a column; give {expected} and, last, coreference, with tabs or spaces between",
+                f"the row lacks a column; give {_LAYOUTS[column]} and, last, coreference, with tabs or spaces between",
                 path,
                 row.line,
             )
     return column
+
+
+def _check_words(rows: Sequence[_Row], column: int, path: Path) -> None:
+    if content := not_words([row.cells[column] for row in rows]):
+        for number, cells in enumerate(zip(*(row.cells[:-1] for row in rows), strict=False), 1):
+            if not not_words(cells) and 2 * sum(cell.isalpha() for cell in cells) > len(cells):
+                raise InputError(
+                    f"column {column + 1} should hold the words, but holds {content}, while column {number} looks like "
+                    f"text; give {_LAYOUTS[3]} and, last, coreference, with tabs between if a name has spaces",
+                    path,
+                    rows[0].line,
+                )
+    wide = [row for row in rows if len(row.cells) > column + 2 and "\t" not in row.kept]
+    if 0 < 2 * len(wide) < len(rows):
+        warn(
+            f"{path}, line {wide[0].line}: this row has more columns than most, and {wide[0].cells[column][:40]!r} is "
+            "read as its word; if a word has a space, put tabs between the columns"
+        )
 
 
 def _sentences(block: list[tuple[int, str]], rows: dict[int, _Row], word_column: int) -> Iterator[list[_Row]]:
@@ -130,17 +164,43 @@ def _plain(cell: str) -> str:
 
 
 def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
+    clustered = list(clustered)
+    headings = _headings([document for document, _ in clustered if document.format != "conll"])
     for document, entities in clustered:
         mentions = [Mention(((mention.start, mention.end),)) for mention in document.mentions]
         numbers = map(str, writable_entities(document.name, mentions, entities))
         cells = bracket_cells((m.start, m.end, number, number) for m, number in zip(mentions, numbers, strict=True))
-        for text, token in document.layout if document.format == "conll" else _new_layout(document):
+        for text, token in (
+            document.layout if document.format == "conll" else _new_layout(document, *headings[document])
+        ):
             yield text if token is None else text + "|".join(cells.get(token, "-"))
 
 
-def _new_layout(document: Document) -> Iterator[tuple[str, int | None]]:
-    # The scorer pairs a response with its key by this heading.
-    name, part = match.groups() if (match := _NAME_AND_PART.fullmatch(document.name)) else (document.name, "000")
+def _headings(documents: Sequence[Document]) -> dict[Document, tuple[str, str]]:
+    """Each document's name and part, by which the scorer pairs a response with its key."""
+    headings, doubtful = {}, []
+    keys = {each: key for each in documents if each.may_end_in_part and (key := _DOC_KEY.fullmatch(each.name))}
+    with_first_part = {key[1] for key in keys.values() if int(key[2]) == 0}
+    for document in documents:
+        headings[document] = document.name, "000"
+        if match := _NAME_AND_PART.fullmatch(document.name):
+            headings[document] = match[1], match[2]
+        elif key := keys.get(document):
+            # OntoNotes' names are paths. Elsewhere, a number may as well count documents.
+            if "/" in key[1] or key[1] in with_first_part:
+                headings[document] = key[1], key[2].zfill(3)
+            else:
+                doubtful.append(key)
+    if doubtful:
+        whole, name, part = doubtful[0].group(0, 1, 2)
+        warn(
+            f"the doc_key {whole!r} is written as a whole name, since there is no part 0 of {name!r}; "
+            f"if the number is a part, write the doc_key as {f'{name} part {part:0>3}'!r}"
+        )
+    return headings
+
+
+def _new_layout(document: Document, name: str, part: str) -> Iterator[tuple[str, int | None]]:
     name = "_".join(name.split()).lstrip("#") or "_"
     yield f"#begin document ({name}); part {part}", None
     for _, sentence in itertools.groupby(enumerate(document.tokens), key=lambda entry: entry[1].sentence):

@@ -2,18 +2,19 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spl_framework import InputError, IntArray
-from splf_coref.documents import Document, Mention, Record, Token
-from splf_coref.formats.brackets import BracketReader, bracket_cells, writable_entities
+from spl_framework import InputError, IntArray, warn
+from splf_coref.documents import MAX_MENTIONS, Document, Mention, Record, Token, check_size
+from splf_coref.formats.brackets import Bracket, BracketReader, bracket_cells, read_brackets, writable_entities
 from splf_coref.formats.rows import ROW_ID, dependency_tokens, is_word, split_row
 
 # These name the file's own entities, so they neither reach a model nor fit its output.
 _ANSWER_FIELDS = ("entity", "bridge", "splitante", "split")
 _ANSWER_COMMENTS = ("global.entity", "meta::saliententities", "transition")
+_ID = re.compile(r"[^\W\d]*\d")
 
 
 class _Row(NamedTuple):
@@ -23,18 +24,19 @@ class _Row(NamedTuple):
 
 
 def read(lines: Iterable[str], path: Path) -> Iterator[Record]:
-    document = _DocumentReader(path, 1, id_field=0)
-    for number, line in enumerate(lines, 1):
-        line = line.strip()
+    document = _DocumentReader(path, 1, fields=[])
+    for number, untrimmed in enumerate(lines, 1):
+        line = untrimmed.strip()
         if line.startswith("#"):
             key, _, value = (part.strip() for part in line[1:].partition("="))
             if key.lower() in ("newdoc", "newdoc id"):
                 document.end_sentence()
                 if document.tokens:
                     yield document.finish()
-                    document = _DocumentReader(path, number, document.id_field)
+                    document = _DocumentReader(path, number, document.fields)
                 document.name = value or document.name
-            document.add_comment(line, key.lower(), value)
+            # The scorer pairs documents by their ids, trailing spaces included.
+            document.add_comment(untrimmed.lstrip(), key.lower(), value)
         elif line:
             document.add_row(line, number)
         else:
@@ -45,21 +47,21 @@ def read(lines: Iterable[str], path: Path) -> Iterator[Record]:
 
 
 class _DocumentReader:
-    def __init__(self, path: Path, line: int, id_field: int) -> None:
+    def __init__(self, path: Path, line: int, fields: list[str]) -> None:
         self.name = path.name.split(".")[0]
-        self.id_field = id_field
+        self.fields = fields  # The names of the fields of Entity=, if the file declares them.
         self.tokens: list[Token] = []
         self._path, self._line = path, line
         self._layout: list[tuple[str, int | None]] = []
-        self._brackets = BracketReader(path)
+        self._brackets: list[tuple[Bracket, int, int]] = []
+        self._mentions = 0
         self._rows: list[_Row] = []
         self._comments: dict[str, str] = {}
 
     def add_comment(self, line: str, key: str, value: str) -> None:
         self._comments[key] = value
         if key == "global.entity":
-            fields = value.lower().split("-")
-            self.id_field = next((fields.index(name) for name in ("eid", "grp") if name in fields), 0)
+            self.fields = [name.strip() for name in value.lower().split("-")]
         if key not in _ANSWER_COMMENTS:
             self._layout.append((line, None))
 
@@ -92,8 +94,10 @@ class _DocumentReader:
             token.speaker, token.addressee = self._comments.get("speaker", ""), self._comments.get("addressee", "")
             self.tokens.append(token)
         for position, row in enumerate(self._rows, first):
-            if row.entity:
-                self._brackets.add(row.entity, position, row.line, self._entity_of)
+            for bracket in read_brackets(row.entity, self._path, row.line) if row.entity else ():
+                self._brackets.append((bracket, position, row.line))
+                self._mentions += bracket[0]
+                check_size(self._mentions, MAX_MENTIONS, self._path, row.line)
         self._layout.append(("", None))
         self._rows, self._comments = [], {}
 
@@ -107,26 +111,49 @@ class _DocumentReader:
                     row.line,
                 )
 
-    def _entity_of(self, label: str) -> str:
-        fields = label.split("-")
-        return fields[self.id_field] if self.id_field < len(fields) else fields[0]
+    def _id_field(self) -> int:
+        """The declared field; or else the first, unless the labels are like older GUM's ``person-1``."""
+        for name in ("eid", "grp", "id"):
+            if name in self.fields:
+                return self.fields.index(name)
+        labels = [label.split("-") for (opens, label, _), _, _ in self._brackets if opens]
+        if not all(len(fields) > 1 and _ID.match(fields[1]) and not _ID.match(fields[0]) for fields in labels):
+            return 0
+        if len({fields[1] for fields in labels}) < len({tuple(fields[:2]) for fields in labels}):
+            raise InputError(
+                "Entity= seems to give a type and then an id, but one id has several types; give each entity an id of "
+                "its own, or name the fields in a line such as '# global.Entity = etype-eid'",
+                self._path,
+                self._line,
+            )
+        return 1
 
     def finish(self) -> Record:
-        mentions, entities = self._brackets.finish(self._line)
-        return Record(Document(self.name, self.tokens, mentions, "conllu", self._layout), entities, self._line)
+        reader, id_field = BracketReader(self._path), self._id_field()
+        names = self.fields or (["eid", "etype", "head"] if id_field == 0 else [])
+        for (opens, label, closes), position, line in self._brackets:
+            fields = label.split("-")
+            entity = fields[id_field] if id_field < len(fields) else fields[0]
+            if not entity:
+                raise InputError(f"{label[:40]!r} has no id in field {id_field + 1}; give it one", self._path, line)
+            head = dict(zip(names, fields, strict=False)).get("head", "")
+            reader.add((opens, entity, closes), position, line, int(head) if re.fullmatch("[0-9]{1,9}", head) else 0)
+        mentions, entities = reader.finish(self._line)
+        document = Document(self.name, self.tokens, mentions, "conllu", self._layout, stated_heads=reader.heads)
+        return Record(document, entities, self._line)
 
 
 def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
     used = 0  # CorefUD's entity ids hold across the whole file.
     for document, entities in clustered:
         numbers = writable_entities(document.name, document.mentions, entities)
+        layout = document.layout if document.format == "conllu" else list(_new_layout(document))
         cells = bracket_cells(
             span
-            for mention, number in zip(document.mentions, numbers, strict=True)
-            for span in _spans(document, mention, f"e{used + number + 1}")
+            for mention, number, head in zip(document.mentions, numbers, _heads(document, layout), strict=True)
+            for span in _spans(mention, f"e{used + number + 1}", head)
         )
         used += len(set(numbers))
-        layout = document.layout if document.format == "conllu" else list(_new_layout(document))
         headings = [text for text, _ in layout if re.match(r"#\s*newdoc\b", text, re.IGNORECASE)]
         yield headings[0] if headings else f"# newdoc id = {' '.join(document.name.split())}"
         yield "# global.Entity = eid-etype-head-other"
@@ -138,10 +165,29 @@ def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
                 yield text
 
 
-def _spans(document: Document, mention: Mention, entity: str) -> Iterator[tuple[int, int, str, str]]:
-    inside = dict.fromkeys(position for start, end in mention.parts for position in range(start, end + 1))
-    roots = (number for number, position in enumerate(inside, 1) if document.tokens[position].parent not in inside)
-    head = next(roots, 1)
+def _heads(document: Document, layout: Sequence[tuple[str, int | None]]) -> list[int]:
+    """Each mention's head, counted from 1 over its words and empty nodes: the stated one, or else the parse's."""
+    rows = [(text.partition("\t")[0], token) for text, token in layout if text[:1].isdigit()]
+    nodes = [(row_id, token) for row_id, token in rows if token is not None or "-" not in row_id]
+    node_of = {token: node for node, (_, token) in enumerate(nodes)}
+    heads, outside = [], 0
+    for mention in document.mentions:
+        own = [nodes[node] for start, end in mention.parts for node in range(node_of[start], node_of[end] + 1)]
+        inside = {token for _, token in own}
+        roots = (
+            number
+            for number, (row_id, token) in enumerate(own, 1)
+            if token is not None and is_word(row_id) and document.tokens[token].parent not in inside
+        )
+        stated = document.stated_heads.get(mention, 0)
+        outside += stated > len(own)
+        heads.append(stated if 0 < stated <= len(own) else next(roots, 1))
+    if outside:
+        warn(f"{document.name}: {outside} mention(s) state a head beyond their last word; the parse's is written")
+    return heads
+
+
+def _spans(mention: Mention, entity: str, head: int) -> Iterator[tuple[int, int, str, str]]:
     for number, (start, end) in enumerate(mention.parts, 1):
         label = entity if len(mention.parts) == 1 else f"{entity}[{number}/{len(mention.parts)}]"
         yield start, end, f"{label}--{head}", label

@@ -10,28 +10,34 @@ from spl_framework import InputError, IntArray, Reading, warn
 from spl_framework.files import csv_text, list_files, plain_suffix, read_lines
 from splf_coref.documents import Document, Record, check_size, members
 from splf_coref.formats import conll, conllu, jsonlines, pairs
+from splf_coref.formats.words import doubt_about_words
 
-_READERS = {"conll": conll.read, "conllu": conllu.read, "jsonlines": jsonlines.read, "pairs": pairs.read}
+_READERS = {"conll": conll.read, "conllu": conllu.read, "pairs": pairs.read}
 _WRITERS = {"conll": conll.write, "conllu": conllu.write, "jsonlines": jsonlines.write, "pairs": pairs.write}
 # "conll" has no dot, for names such as .v4_gold_conll.
 _ENDINGS = ("conll", ".conllu", ".jsonlines", ".jsonl", ".json", ".pairs")
+_MISSING_VALUES = frozenset(("null", "none", "nil", "nan", "na", "n/a", "undefined"))
 
 Clustered = Sequence[tuple[Document, IntArray]]
 
 
-def read_corpus(reading: Reading, max_mentions: int) -> list[Record]:
+def read_corpus(reading: Reading, max_mentions: int, span_ends: str | None = None) -> list[Record]:
     """Every document that has mentions."""
     records: list[Record] = []
     for source in reading.sources:
         if source.label is not None:
             raise InputError("coref takes its labels from the files; give the path without LABEL=", source.path)
-        found = []
+        found, doubts = [], []
         for path in _corpus_files(source.path):
-            for record in read_records(read_lines(path), path):
+            for record in read_records(read_lines(path), path, span_ends):
                 check_size(len(record.document.mentions), max_mentions, path, record.line)
                 if record.entities is None and reading.purpose != "predict":
                     raise InputError(f"the entities are not given; label them to {reading.purpose}", path, record.line)
                 found.append(record)
+                if record.document.mentions and (doubt := doubt_about_words(record.document)):
+                    doubts.append(f"{path}, line {record.line}: {doubt}")
+        if doubts:
+            warn(doubts[0] + (f" ({len(doubts)} documents are in doubt)" if doubts[1:] else ""))
         if not any(record.document.mentions for record in found):
             raise InputError("no mention is marked; coref links given mentions, so mark them first", source.path)
         records.extend(found)
@@ -53,16 +59,32 @@ def _corpus_files(path: Path) -> list[Path]:
     return chosen
 
 
-def read_records(lines: Iterable[str], path: Path) -> Iterator[Record]:
+def read_records(lines: Iterable[str], path: Path, span_ends: str | None = None) -> Iterator[Record]:
     """Read one file, whose first line that is not a comment tells its format."""
-    lines = iter(lines)
+    lines = _without_missing_values(lines, path)
     opening: list[str] = []
     for line in lines:
         opening.append(line)
         text = line.strip()
         if conll.BEGIN.match(text) or (text and not text.startswith("#")):
-            return _READERS[_format_of(text, path, len(opening))](itertools.chain(opening, lines), path)
+            format, lines = _format_of(text, path, len(opening)), itertools.chain(opening, lines)
+            return jsonlines.read(lines, path, span_ends) if format == "jsonlines" else _READERS[format](lines, path)
     raise InputError("the file is empty; give at least one document", path)
+
+
+def _without_missing_values(lines: Iterable[str], path: Path) -> Iterator[str]:
+    """Blank the lines such as "null" that an exporter prints between documents. Among rows, one may be a word."""
+    first, skipped, in_document, after_row = "", 0, False, False
+    for number, line in enumerate(lines, 1):
+        text = line.strip()
+        if text.startswith("#"):
+            in_document = bool(conll.BEGIN.match(text)) or (in_document and not conll.END.match(text))
+        elif not in_document and not after_row and text.lower() in _MISSING_VALUES:
+            first, skipped, line = first or f"{text!r} on line {number}", skipped + 1, ""
+        after_row = text[:1].isdigit()
+        yield line
+    if skipped:
+        warn(f"{path}: passed over {skipped} line(s) that hold only a missing value, such as {first}")
 
 
 def _format_of(text: str, path: Path, line: int) -> str:
