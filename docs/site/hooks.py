@@ -16,7 +16,10 @@ ROOT = Path(__file__).parents[2]
 # Each public module, and the one that holds its `__all__`.
 PUBLIC_MODULES = {
     "spl_framework": "spl_framework.public",
-    **{f"spl_framework.{name}": f"spl_framework.{name}" for name in ("files", "linalg", "datasets", "testing", "sklearn")},
+    **{
+        f"spl_framework.{name}": f"spl_framework.{name}"
+        for name in ("files", "linalg", "datasets", "testing", "sklearn")
+    },
 }
 KINDS = "Functions", "Classes", "Protocols", "Errors and warnings", "Types and constants"
 # Code is matched too, so that what looks like a link inside it is passed over.
