@@ -1,5 +1,6 @@
 """Which samples are easy at a value of K: the v step of self-paced learning."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -112,4 +113,4 @@ class EasySet:
         """A threshold that just over this share of the losses are under."""
         rank = min(int(share * len(losses)), len(losses) - 1)
         floor = _LEAST_THRESHOLD * self._run.scale / self._run.sample_weights.sum()
-        return float(max(np.partition(losses, rank)[rank] * _JUST_OVER, floor, 1e-300))
+        return float(max(np.partition(losses, rank)[rank] * _JUST_OVER, floor, sys.float_info.min))

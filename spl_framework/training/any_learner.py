@@ -13,7 +13,10 @@ from spl_framework.pacing.search import Fit, Round, Search
 
 
 class Learner(Protocol):
-    """A learner with latent values also has ``refresh(model) -> Fit``, which estimates them anew."""
+    """A learner with latent values also has ``refresh(model) -> Fit``, which estimates them anew.
+
+    One that has ``objective(model)`` is judged by that, in place of r + Σ sᵢlᵢ.
+    """
 
     def fit(self, weights: FloatArray, tolerance: float) -> Fit:
         """Minimise r + Σ weightᵢ·lᵢ to within the tolerance, and give the losses of all samples."""
@@ -92,6 +95,8 @@ class _LearnerSearch(Search):
 
     def _evaluate(self, fit: Fit) -> tuple[Fit, float]:
         refreshed = self._checked(self.learner.refresh(fit.model)) if hasattr(self.learner, "refresh") else fit
+        if hasattr(self.learner, "objective"):
+            return refreshed, self.learner.objective(fit.model)
         return super()._evaluate(refreshed)
 
     def _impute(self, model: Any) -> None:
