@@ -22,9 +22,9 @@ if not TYPE_CHECKING:  # A type checker would take any mistyped name for one of 
 
         # The import system asks for each submodule here before it loads it.
         if name.isidentifier() and name not in moved.MODULES and not find_spec(f"{__name__}.{name}"):
-            public = import_module("spl_framework.public")
-            if name == "__all__" or name in public.__all__:
-                globals()[name] = getattr(public, name)
+            public = {key: value for key, value in vars(import_module(f"{__name__}.public")).items() if key[0] != "_"}
+            if name == "__all__" or name in public:
+                globals()[name] = sorted(public) if name == "__all__" else public[name]
                 return globals()[name]
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

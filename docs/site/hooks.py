@@ -13,7 +13,7 @@ from mkdocs.structure.files import File
 from pygments.lexers import find_lexer_class_for_filename
 
 ROOT = Path(__file__).parents[2]
-# Each public module, and the one that holds its `__all__`.
+# Each public module, and the one that imports its names.
 PUBLIC_MODULES = {
     "spl_framework": "spl_framework.public",
     **{
@@ -71,9 +71,9 @@ def relinked(path):
 
 
 def reference(module, holder):
-    public = import_module(holder)
+    public = import_module(module)
     yield f"# {module}"
-    yield f"{inspect.getdoc(import_module(module)).splitlines()[0]} Import these names from `{module}`."
+    yield f"{inspect.getdoc(public).splitlines()[0]} Import these names from `{module}`."
     for kind in KINDS:
         if names := [name for name in public.__all__ if kind_of(getattr(public, name)) == kind]:
             yield f"## {kind}"
