@@ -43,9 +43,9 @@ def train(
     json: flags.Json = False,
 ) -> None:
     """Train a model. With no --data, train and test on the task's generated demo."""
+    from spl_framework import Interrupted, Results, train
     from spl_framework.cli.progress import ProgressBar
     from spl_framework.core.options import parse_pairs
-    from spl_framework.core.samples import Results
     from spl_framework.execution.dataset import Dataset
     from spl_framework.files.writing import check_writable
     from spl_framework.registry.catalogue import make_plugin, resolve
@@ -53,8 +53,6 @@ def train(
     from spl_framework.tasks.reading import demo_samples, input_paths, read_samples
     from spl_framework.training.listeners import RunKeeper
     from spl_framework.training.plan import Plan, fit_task
-    from spl_framework.training.restarts import Interrupted
-    from spl_framework.training.train import train
 
     unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
     taken = [*input_paths(data or (), test or ()), *([Path(task)] if task.endswith(".py") else [])]

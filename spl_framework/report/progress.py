@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from spl_framework.core.arrays import FloatArray, IntArray
-from spl_framework.core.history import Step
+from spl_framework import FloatArray, IntArray, Step
 from spl_framework.report.plots import EASY, HARD, INK, new_figure
 
 _TINTS = ("#eaeef2", "#ddf4ff", "#dafbe1", "#fff1e5", "#fbefff", "#fff8c5")

@@ -8,12 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from spl_framework.core.errors import SplfError, warn
-from spl_framework.core.history import Run
-from spl_framework.core.samples import Results
+from spl_framework import Model, Results, Run, SplfError, warn
 from spl_framework.execution.dataset import Dataset
 from spl_framework.files.writing import write_output
-from spl_framework.model.trained import Model
 from spl_framework.registry.catalogue import origin_of
 from spl_framework.registry.entries import GROUPS, OWN_DISTRIBUTION
 from spl_framework.report import progress

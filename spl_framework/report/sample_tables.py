@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.core.history import Run
+from spl_framework import HasStrata, Model, Run
 from spl_framework.files import csv_text
-from spl_framework.model.trained import Model
 from spl_framework.report.pages import clipped
 from spl_framework.report.progress import easy_from
-from spl_framework.tasks.protocols import HasStrata
 
 _HARDEST = 50
 _VISIBLE_LOSS = 0.0005

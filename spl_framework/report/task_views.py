@@ -9,14 +9,11 @@ import numpy as np
 from markupsafe import Markup
 from PIL import Image
 
-from spl_framework.core.errors import warn
-from spl_framework.core.history import Run
+from spl_framework import Box, Curve, Draws, Gallery, MarkedText, Picture, Run, Tile, View, warn
 from spl_framework.registry.blame import failure
 from spl_framework.report.pages import clipped, render_page
 from spl_framework.report.plots import data_uri, figure_uri
 from spl_framework.report.progress import curve_figure
-from spl_framework.tasks.protocols import Draws
-from spl_framework.tasks.views import Box, Curve, Gallery, MarkedText, Picture, Tile, View
 
 _BUDGET_BYTES = 7_000_000
 _TILE_SIDE = 240

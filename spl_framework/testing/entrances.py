@@ -6,9 +6,8 @@ from typing import Any, TypeAlias
 
 from hypothesis.strategies import SearchStrategy
 
-from spl_framework.core.errors import InputError
+from spl_framework import InputError, Sample
 from spl_framework.core.options import suggest
-from spl_framework.core.samples import Sample
 from spl_framework.testing.subjects import EXAMPLES, Request, Subject, subjects_of
 from spl_framework.testing.verdicts import Report
 

@@ -1,5 +1,6 @@
 """What a law is made of."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
@@ -66,3 +67,13 @@ class Law:
     obstacle: Callable[[Any], str | None] = lambda _: None
     methods: tuple[str, ...] = ()
     share: float = 1.0
+
+
+def law(name: str, cases: Callable[[Any], SearchStrategy[Any]], **more: Any) -> Callable[[Callable[..., Any]], Law]:
+    """Make a `Law` of a test. Its docstring gives the claim and, after "Usual cause:", what most often breaks it."""
+
+    def stated(test: Callable[..., Any]) -> Law:
+        claim, _, usual_cause = " ".join((inspect.getdoc(test) or "").split()).partition(" Usual cause: ")
+        return Law(name, claim, usual_cause, test, cases, **more)
+
+    return stated

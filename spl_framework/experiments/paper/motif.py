@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 
-from spl_framework.core.samples import Sample, Source
+from spl_framework import Sample, Source, make_task, read_samples
 from spl_framework.datasets import locate
 from spl_framework.experiments import aggregates
 from spl_framework.experiments.grid import Grid
@@ -13,8 +13,6 @@ from spl_framework.experiments.paper.shared import BESIDE, MISSING, SOLVERS, Cas
 from spl_framework.experiments.presentation import Chart, Section, Table, colours
 from spl_framework.experiments.runs import Job, Outcome
 from spl_framework.experiments.splits import Split
-from spl_framework.registry.catalogue import make_task
-from spl_framework.tasks.reading import read_samples
 
 _C = 150
 _PROTEINS = ("052", "074", "108", "131", "146")

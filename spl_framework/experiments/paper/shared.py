@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from spl_framework.core.samples import Source
+from spl_framework import Source, read_samples
 from spl_framework.experiments import aggregates
 from spl_framework.experiments.presentation import Section, Table, colours
 from spl_framework.experiments.runs import Job, Outcome
 from spl_framework.experiments.splits import Split
-from spl_framework.tasks.reading import read_samples
 from spl_framework.training.plan import fit_task
 
 Scale = Literal["quick", "default", "full"]

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.core.arrays import FloatArray, IntArray
-from spl_framework.pacing.easy_set import Pacing
-from spl_framework.testing.laws import Broken, Case, Law
+from spl_framework import FloatArray, IntArray, Pacing
+from spl_framework.testing.laws import Broken, Case, law
 from spl_framework.testing.solving.bench import SolvingBench
 from spl_framework.testing.values import brief, first_change, snapshot
 
@@ -28,29 +27,6 @@ class Losses(Case):
         return Pacing(self.losses.copy(), self.thresholds.copy(), self.strata.copy(), np.random.default_rng(0))
 
 
-def weights(bench: SolvingBench, case: Losses) -> None:
-    v = np.asarray(bench.plugin(case.pacing()), np.float64)
-    if v.shape != case.losses.shape or not 0 <= v.min() <= v.max() <= 1:
-        raise Broken("The weights are not one number from 0 to 1 for each sample.", {"weights": brief(v)})
-
-
-def no_mutation(bench: SolvingBench, case: Losses) -> None:
-    bench.plugin(pacing := case.pacing())
-    if change := first_change(vars(case), snapshot(vars(pacing))):
-        raise Broken(f"The pace changed {change[0]}.", {"before": change[1], "after": change[2]})
-
-
-def repeatable(bench: SolvingBench, case: Losses) -> None:
-    first, second = (np.array(bench.plugin(case.pacing())) for _ in range(2))
-    if not np.array_equal(first, second):
-        raise Broken("Two calls gave different weights.", {"first": brief(first), "second": brief(second)})
-
-
-def all_samples(bench: SolvingBench, case: Losses) -> None:
-    if not (v := np.asarray(bench.plugin(case.pacing()))).min() > 0:
-        raise Broken("A sample is left out, far below its threshold.", {"weights": brief(v)})
-
-
 @strategies.composite
 def _losses(draw: strategies.DrawFn) -> Losses:
     """Losses are often 0, and often equal to each other or to a threshold."""
@@ -66,37 +42,47 @@ def _raised(case: Losses) -> Losses:
     return replace(case, thresholds=np.full(len(case.losses), _HIGH_ENOUGH * (case.losses.max() or 1.0)))
 
 
-LAWS = (
-    Law(
-        "weights",
-        "Each sample gets a weight from 0 to 1.",
-        "A formula that is not clipped above the threshold; a division by a loss of 0; an assumption that λ < 1.",
-        weights,
-        lambda _: _losses(),
-        share=2.0,
-    ),
-    Law(
-        "no-mutation",
-        "The losses, thresholds and strata are not changed.",
-        "An in-place operation, such as /= or sort.",
-        no_mutation,
-        lambda _: _losses(),
-        ("weights",),
-    ),
-    Law(
-        "repeatable",
-        "The same losses and generator give the same weights.",
-        "A random choice that does not come from pacing.rng.",
-        repeatable,
-        lambda _: _losses(),
-        ("weights",),
-    ),
-    Law(
-        "all-samples",
-        "Every sample is in once the thresholds are high enough.",
-        "A fixed share of the samples is dropped, or a loss of 0 gets no weight. Such a run could never end.",
-        all_samples,
-        lambda _: _losses().map(_raised),
-        ("weights",),
-    ),
-)
+@law("weights", lambda _: _losses(), share=2.0)
+def weights(bench: SolvingBench, case: Losses) -> None:
+    """Each sample gets a weight from 0 to 1.
+
+    Usual cause: A formula that is not clipped above the threshold; a division by a loss of 0; an assumption that λ < 1.
+    """
+    v = np.asarray(bench.plugin(case.pacing()), np.float64)
+    if v.shape != case.losses.shape or not 0 <= v.min() <= v.max() <= 1:
+        raise Broken("The weights are not one number from 0 to 1 for each sample.", {"weights": brief(v)})
+
+
+@law("no-mutation", lambda _: _losses(), needs=("weights",))
+def no_mutation(bench: SolvingBench, case: Losses) -> None:
+    """The losses, thresholds and strata are not changed.
+
+    Usual cause: An in-place operation, such as /= or sort.
+    """
+    bench.plugin(pacing := case.pacing())
+    if change := first_change(vars(case), snapshot(vars(pacing))):
+        raise Broken(f"The pace changed {change[0]}.", {"before": change[1], "after": change[2]})
+
+
+@law("repeatable", lambda _: _losses(), needs=("weights",))
+def repeatable(bench: SolvingBench, case: Losses) -> None:
+    """The same losses and generator give the same weights.
+
+    Usual cause: A random choice that does not come from pacing.rng.
+    """
+    first, second = (np.array(bench.plugin(case.pacing())) for _ in range(2))
+    if not np.array_equal(first, second):
+        raise Broken("Two calls gave different weights.", {"first": brief(first), "second": brief(second)})
+
+
+@law("all-samples", lambda _: _losses().map(_raised), needs=("weights",))
+def all_samples(bench: SolvingBench, case: Losses) -> None:
+    """Every sample is in once the thresholds are high enough.
+
+    Usual cause: A fixed share of the samples is dropped, or a loss of 0 gets no weight. Such a run could never end.
+    """
+    if not (v := np.asarray(bench.plugin(case.pacing()))).min() > 0:
+        raise Broken("A sample is left out, far below its threshold.", {"weights": brief(v)})
+
+
+LAWS = (weights, no_mutation, repeatable, all_samples)

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.core.arrays import FloatArray
+from spl_framework import Anchors, FloatArray, Problem
 from spl_framework.objective.contracts import CONVERGED, KeepsState, QPSolution, SharesWeights
-from spl_framework.objective.problem import Anchors, Problem
-from spl_framework.testing.laws import Broken, Case, Law
+from spl_framework.testing.laws import Broken, Case, Law, law
 from spl_framework.testing.solving.bench import SolvingBench, through_a_file
 from spl_framework.testing.solving.tables import EPSILON, Table, tables, weightings
 from spl_framework.testing.values import brief, number
@@ -120,7 +119,47 @@ def _holds(*claims: Callable[[Solved], None]) -> Callable[[SolvingBench, Steps],
     return test
 
 
+@strategies.composite
+def _steps(draw: strategies.DrawFn, most: int, zeros: bool, tight: bool) -> Steps:
+    # With one latent value, the anchors cannot move and the two bounds are the same.
+    table = draw(tables(fewest_latents=min(most, 2)))
+    n, length = len(table.labels), table.features.shape[3]
+    steps: list[Step] = []
+    for _ in range(draw(strategies.integers(min(most, 2), most))):
+        towards = np.random.default_rng(draw(strategies.integers(0, 255))).normal(size=(int(length),))
+        # Either may stay as it was, since a back end may keep more when only one of them changes.
+        change = draw(strategies.sampled_from(("anchors", "weights", "both"))) if steps else "both"
+        weights = steps[-1].weights if change == "anchors" else draw(weightings(n, zeros))
+        bound = tight and (draw(strategies.booleans()) or (len(steps) == 1 and not steps[0].tight))
+        steps.append(Step(steps[-1].towards if change == "weights" else towards, weights, bound))
+    return Steps(table, steps)
+
+
+def _lacks(protocol: type, methods: str) -> Callable[[SolvingBench], str | None]:
+    def obstacle(bench: SolvingBench) -> str | None:
+        table = Table(np.ones((1, 2, 1, 1)), np.array([[0.0, 1.0]]), np.zeros(1, np.int64), 1.0, "dense")
+        try:
+            solve = bench.plugin.start(table.problem())
+        except Exception:  # The first law reports it.
+            return None
+        return None if isinstance(solve, protocol) else f"the solve has no {methods}"
+
+    return obstacle
+
+
+def _declares_tight(bench: SolvingBench) -> bool:
+    return bool(getattr(bench.plugin, "supports_tight_bound", False))
+
+
+_optional = functools.partial(law, cases=lambda bench: _steps(3, True, _declares_tight(bench)), needs=("warm-start",))
+
+
+@_optional("shares", obstacle=_lacks(SharesWeights, "method share"), methods=("share",), share=0.4)
 def shares(bench: SolvingBench, case: Steps) -> None:
+    """The samples' shares add up to w.
+
+    Usual cause: A share leaves out its anchor, or is kept from an earlier step.
+    """
     for solved in _solve(bench, case):
         parts = np.array([bench.solve.share(row) for row in range(len(case.table.labels))])
         if not np.allclose(parts.sum(axis=0), solved.answer.w, atol=_ROUNDING * (1 + np.abs(parts).sum())):
@@ -128,7 +167,14 @@ def shares(bench: SolvingBench, case: Steps) -> None:
             raise solved.broken("the shares do not add up to w.", values)
 
 
+@_optional(
+    "resuming", obstacle=_lacks(KeepsState, "methods state and restore"), methods=("state", "restore"), share=0.3
+)
 def resuming(bench: SolvingBench, case: Steps) -> None:
+    """A solve restored from its state carries on exactly.
+
+    Usual cause: state leaves something out, such as a random generator's state.
+    """
     straight = list(_solve(bench, case))[-1]
     resumed = list(_solve(bench, case, restart=True))[-1]
     if not np.allclose(straight.answer.w, resumed.answer.w, 1e-9, 1e-9):
@@ -165,38 +211,6 @@ def _clues(table: Table, steps: Sequence[Step]) -> Iterator[str]:
         yield "a sample's weight is not 1: sample_weights are ignored or misapplied"
     if len(table.labels) > 1:
         yield "there are several samples: a slack costs C/n times its weight"
-
-
-@strategies.composite
-def _steps(draw: strategies.DrawFn, most: int, zeros: bool, tight: bool) -> Steps:
-    # With one latent value, the anchors cannot move and the two bounds are the same.
-    table = draw(tables(fewest_latents=min(most, 2)))
-    n, length = len(table.labels), table.features.shape[3]
-    steps: list[Step] = []
-    for _ in range(draw(strategies.integers(min(most, 2), most))):
-        towards = np.random.default_rng(draw(strategies.integers(0, 255))).normal(size=(int(length),))
-        # Either may stay as it was, since a back end may keep more when only one of them changes.
-        change = draw(strategies.sampled_from(("anchors", "weights", "both"))) if steps else "both"
-        weights = steps[-1].weights if change == "anchors" else draw(weightings(n, zeros))
-        bound = tight and (draw(strategies.booleans()) or (len(steps) == 1 and not steps[0].tight))
-        steps.append(Step(steps[-1].towards if change == "weights" else towards, weights, bound))
-    return Steps(table, steps)
-
-
-def _lacks(protocol: type, methods: str) -> Callable[[SolvingBench], str | None]:
-    def obstacle(bench: SolvingBench) -> str | None:
-        table = Table(np.ones((1, 2, 1, 1)), np.array([[0.0, 1.0]]), np.zeros(1, np.int64), 1.0, "dense")
-        try:
-            solve = bench.plugin.start(table.problem())
-        except Exception:  # The first law reports it.
-            return None
-        return None if isinstance(solve, protocol) else f"the solve has no {methods}"
-
-    return obstacle
-
-
-def _declares_tight(bench: SolvingBench) -> bool:
-    return bool(getattr(bench.plugin, "supports_tight_bound", False))
 
 
 _ALL = _holds(feasible, certified, optimal)
@@ -254,26 +268,6 @@ LAWS = (
         ("warm-start",),
         lambda bench: None if _declares_tight(bench) else "supports_tight_bound is not set",
     ),
-    Law(
-        "shares",
-        "The samples' shares add up to w.",
-        "A share leaves out its anchor, or is kept from an earlier step.",
-        shares,
-        lambda bench: _steps(3, True, _declares_tight(bench)),
-        ("warm-start",),
-        _lacks(SharesWeights, "method share"),
-        ("share",),
-        share=0.4,
-    ),
-    Law(
-        "resuming",
-        "A solve restored from its state carries on exactly.",
-        "state leaves something out, such as a random generator's state.",
-        resuming,
-        lambda bench: _steps(3, True, _declares_tight(bench)),
-        ("warm-start",),
-        _lacks(KeepsState, "methods state and restore"),
-        ("state", "restore"),
-        share=0.3,
-    ),
+    shares,
+    resuming,
 )

@@ -12,7 +12,7 @@ from hypothesis import strategies
 from spl_framework.core.arrays import FloatArray
 from spl_framework.objective.contracts import CONVERGED, Iteration, Solution
 from spl_framework.registry.catalogue import resolve
-from spl_framework.testing.laws import Broken, Case, Law
+from spl_framework.testing.laws import Broken, Case, law
 from spl_framework.testing.solving.bench import SolvingBench, through_a_file
 from spl_framework.testing.solving.tables import EPSILON, Table, tables, weightings
 from spl_framework.testing.values import brief, number
@@ -63,7 +63,25 @@ def _fitted(bench: SolvingBench, case: Training) -> Fitted:
     return bench.runs[key]
 
 
+def _trainings(most_latents: int = 3, zeros: bool = True) -> Callable[[Any], strategies.SearchStrategy[Training]]:
+    def for_table(table: Table) -> strategies.SearchStrategy[Training]:
+        weights = weightings(len(table.labels), zeros).filter(np.any)
+        back_ends = strategies.sampled_from(("dual", "dual", "dual", "osqp"))
+        return strategies.builds(Training, strategies.just(table), weights, back_ends)
+
+    return lambda _: tables(most_latents).flatmap(for_table)
+
+
+_law = functools.partial(law, methods=("fit",), share=0.5)
+
+
+@_law("objective", _trainings())
 def true_objective(bench: SolvingBench, case: Training) -> None:
+    """Each objective reported is the true one at its w, over all samples.
+
+    Usual cause: It is the convex step's bound, with stale latent values, or covers the easy samples only. Report
+    problem.objective(w); for EM's objective, set minimises = "likelihood".
+    """
     run, length = _fitted(bench, case), case.table.features.shape[3]
     if not run.iterations:
         raise Broken("fit never called emit, so the run has no history, progress or checkpoints.", {})
@@ -76,14 +94,25 @@ def true_objective(bench: SolvingBench, case: Training) -> None:
             raise Broken(f"{name} reports an objective that is not that of its w.", values)
 
 
+@_law("best-iterate", _trainings(), needs=("objective",))
 def best_iterate(bench: SolvingBench, case: Training) -> None:
+    """The solution is the iteration with the lowest objective.
+
+    Usual cause: The last w is returned. The objective need not fall at every iteration, so keep the best.
+    """
     run = _fitted(bench, case)
     if run.solution.objective > (lowest := min(each.objective for each in run.iterations)) + run.rounding:
         values = {"returned": number(run.solution.objective), "lowest": number(lowest), **_history(run.iterations)}
         raise Broken("The solution is worse than an earlier iteration.", values)
 
 
+@_law("descent", _trainings(), needs=("objective",))
 def descent(bench: SolvingBench, case: Training) -> None:
+    """The objective rises by no more than the tolerance between iterations of the stage "descent".
+
+    Usual cause: The latent values are not imputed with the last w, or the convex step is solved too loosely. If the
+    method is not meant to descend, give its iterations another stage.
+    """
     run = _fitted(bench, case)
     for count, (before, after) in enumerate(itertools.pairwise(run.iterations), 2):
         rise = after.objective - before.objective
@@ -92,14 +121,24 @@ def descent(bench: SolvingBench, case: Training) -> None:
             raise Broken(f"Iteration {count} raised the objective.", values)
 
 
+@_law("all-samples", _trainings(), needs=("objective",))
 def all_samples(bench: SolvingBench, case: Training) -> None:
+    """A run that converges ends with every sample in.
+
+    Usual cause: The rule that stops the run looks at the objective alone, and not at the easy set as well.
+    """
     run = _fitted(bench, case)
     easy = run.iterations[-1].easy
     if run.solution.status == CONVERGED and easy is not None and not np.asarray(easy)[case.weights > 0].all():
         raise Broken("The run converged with samples left out.", {"last easy set": brief(easy)})
 
 
+@_law("optimum", _trainings(1, zeros=False), needs=("objective",))
 def optimum(bench: SolvingBench, case: Training) -> None:
+    """With one latent value, the objective is that of an independent solve.
+
+    Usual cause: problem.sample_weights is not passed on, or the run says that it has converged too soon.
+    """
     run, table = _fitted(bench, case), case.table
     best = (
         table.likeliest(case.weights) if run.likelihood else table.best_margins(table.truths[:, 0], case.weights, False)
@@ -115,11 +154,30 @@ def optimum(bench: SolvingBench, case: Training) -> None:
         raise Broken(f"The objective is more than {number(allowed)} above the minimum.", values, clues)
 
 
+@_law("zero-weights", _trainings(1), needs=("optimum",))
+def zero_weights(bench: SolvingBench, case: Training) -> None:
+    """Samples of weight 0 do not move that optimum.
+
+    Usual cause: The easy set or the step is made of ones, and is not multiplied by problem.sample_weights.
+    """
+    optimum.test(bench, case)
+
+
+@_law("repeatable", _trainings(), needs=("objective",), share=0.2)
 def repeatable(bench: SolvingBench, case: Training) -> None:
+    """One seed gives one result.
+
+    Usual cause: A random choice that does not come from problem.rng, or something kept on the solver between runs.
+    """
     _require_same("Two runs from one seed differ.", _fitted(bench, case), Fitted(bench, case))
 
 
+@_law("resuming", _trainings(), needs=("repeatable",), share=0.2)
 def resuming(bench: SolvingBench, case: Training) -> str:
+    """A run resumed from an iteration's state ends at the same w.
+
+    Usual cause: The state leaves something out: a counter, the best w so far, or the solve's own state.
+    """
     middle = (len(_fitted(bench, case).iterations) - 1) // 2
     straight = Fitted(bench, case, keep=middle)
     if straight.state is None:
@@ -139,83 +197,4 @@ def _history(iterations: Sequence[Iteration]) -> dict[str, str]:
     return {"last objectives": brief([each.objective for each in iterations[-8:]])}
 
 
-def _trainings(most_latents: int = 3, zeros: bool = True) -> Callable[[Any], strategies.SearchStrategy[Training]]:
-    def for_table(table: Table) -> strategies.SearchStrategy[Training]:
-        weights = weightings(len(table.labels), zeros).filter(np.any)
-        back_ends = strategies.sampled_from(("dual", "dual", "dual", "osqp"))
-        return strategies.builds(Training, strategies.just(table), weights, back_ends)
-
-    return lambda _: tables(most_latents).flatmap(for_table)
-
-
-_law = functools.partial(Law, methods=("fit",), share=0.5)
-
-LAWS = (
-    _law(
-        "objective",
-        "Each objective reported is the true one at its w, over all samples.",
-        "It is the convex step's bound, with stale latent values, or covers the easy samples only. Report "
-        'problem.objective(w); for EM\'s objective, set minimises = "likelihood".',
-        true_objective,
-        _trainings(),
-    ),
-    _law(
-        "best-iterate",
-        "The solution is the iteration with the lowest objective.",
-        "The last w is returned. The objective need not fall at every iteration, so keep the best.",
-        best_iterate,
-        _trainings(),
-        ("objective",),
-    ),
-    _law(
-        "descent",
-        'The objective rises by no more than the tolerance between iterations of the stage "descent".',
-        "The latent values are not imputed with the last w, or the convex step is solved too loosely. If the "
-        "method is not meant to descend, give its iterations another stage.",
-        descent,
-        _trainings(),
-        ("objective",),
-    ),
-    _law(
-        "all-samples",
-        "A run that converges ends with every sample in.",
-        "The rule that stops the run looks at the objective alone, and not at the easy set as well.",
-        all_samples,
-        _trainings(),
-        ("objective",),
-    ),
-    _law(
-        "optimum",
-        "With one latent value, the objective is that of an independent solve.",
-        "problem.sample_weights is not passed on, or the run says that it has converged too soon.",
-        optimum,
-        _trainings(1, zeros=False),
-        ("objective",),
-    ),
-    _law(
-        "zero-weights",
-        "Samples of weight 0 do not move that optimum.",
-        "The easy set or the step is made of ones, and is not multiplied by problem.sample_weights.",
-        optimum,
-        _trainings(1),
-        ("optimum",),
-    ),
-    _law(
-        "repeatable",
-        "One seed gives one result.",
-        "A random choice that does not come from problem.rng, or something kept on the solver between runs.",
-        repeatable,
-        _trainings(),
-        ("objective",),
-        share=0.2,
-    ),
-    _law(
-        "resuming",
-        "A run resumed from an iteration's state ends at the same w.",
-        "The state leaves something out: a counter, the best w so far, or the solve's own state.",
-        resuming,
-        _trainings(),
-        ("repeatable",),
-        share=0.2,
-    ),
-)
+LAWS = (true_objective, best_iterate, descent, all_samples, optimum, zero_weights, repeatable, resuming)

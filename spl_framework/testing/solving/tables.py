@@ -7,13 +7,9 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.core.samples import Sample
+from spl_framework import AnyArray, Choices, FloatArray, IntArray, ListedTask, Problem, Sample, Scan
 from spl_framework.execution.dataset import Dataset
 from spl_framework.objective.oracle import Oracle
-from spl_framework.objective.problem import Problem
-from spl_framework.tasks.batches import Choices, Scan
-from spl_framework.tasks.listed import ListedTask
 from spl_framework.testing.values import brief
 
 EPSILON = 1e-3

@@ -4,12 +4,12 @@ from spl_framework.testing.tasks import basic_laws, batch_laws, inference_laws, 
 
 TASK_LAWS = (
     *basic_laws.LAWS,
-    state_laws.NO_MEMORY,
-    batch_laws.FEATURES,
-    batch_laws.SCORES,
+    state_laws.no_memory,
+    batch_laws.features,
+    batch_laws.scores,
     *inference_laws.LAWS,
-    batch_laws.INFERENCE,
+    batch_laws.inference,
     *sum_laws.LAWS,
-    state_laws.SAVING,
-    state_laws.PICKLING,
+    state_laws.saving,
+    state_laws.pickling,
 )

@@ -8,18 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.core.arrays import FloatArray
-from spl_framework.core.samples import Sample
-from spl_framework.tasks.batches import BatchTask
-from spl_framework.tasks.protocols import Validates
-from spl_framework.testing.laws import Broken, Law
+from spl_framework import BatchTask, FloatArray, Sample, Validates
+from spl_framework.testing.laws import Broken, law
 from spl_framework.testing.tasks.candidates import Candidate, ends, require_equal
 from spl_framework.testing.tasks.cases import TaskCase, plain_cases, truth_cases
 from spl_framework.testing.tasks.task_bench import TaskBench, twin
 from spl_framework.testing.values import brief, first_change, number, same, snapshot
 
 
+@law("no-mutation", plain_cases, share=0.2)
 def no_mutation(bench: TaskBench, case: TaskCase) -> None:
+    """No method changes w, x or y.
+
+    Usual cause: An in-place operation (+=, *=, sort, or assignment to a slice) on an argument or on a view of it.
+    Slices and reshape give views, so copy first.
+    """
     if bench.changed_by_fit:
         raise _changed("fit", bench.changed_by_fit)
     sample, w = twin(case.sample), case.w.copy()
@@ -58,7 +61,13 @@ def _changed(method: str, change: tuple[str, str, str]) -> Broken:
     return Broken(f"{method} changed {path}.", {"before": old, "after": new})
 
 
+@law("features", plain_cases, needs=("no-mutation",), methods=("joint_feature",))
 def features(bench: TaskBench, case: TaskCase) -> None:
+    """Φ is finite, repeatable and n_features long.
+
+    Usual cause: A bias or block that n_features does not count; a slice cut short at the end of x; a division by zero
+    or log(0); a random or reused buffer.
+    """
     task, x = bench.task, case.sample.x
     known = [bench.first(case.sample), *bench.everything(case.sample).candidates]
     vectors = [candidate.phi for candidate in known]
@@ -72,14 +81,26 @@ def features(bench: TaskBench, case: TaskCase) -> None:
         require_equal(candidate, {"Φ[{}]": vector, "then": candidate.read(kept)}, fault)
 
 
+@law("loss", plain_cases, needs=("features",), methods=("loss",))
 def loss(bench: TaskBench, case: TaskCase) -> None:
+    """The loss is finite, never negative, and 0 for the true y.
+
+    Usual cause: A similarity in place of a loss (== for !=); a difference without abs; a term that depends on h even
+    when y is right.
+    """
     for candidate in [bench.first(case.sample), *bench.truths(case.sample).candidates]:
         _require_no_loss(candidate)
     for candidate in bench.everything(case.sample).candidates:
         _require_sound_loss(candidate)
 
 
+@law("answers", plain_cases, needs=("loss",), share=0.5)
 def answers(bench: TaskBench, case: TaskCase) -> None:
+    """Each inference returns a candidate that the task accepts.
+
+    Usual cause: y and h in the wrong order; h alone where (y, h) is due, or the reverse; an index in place of its
+    label.
+    """
     for method in bench.inferences:
         with bench.suspecting(method):
             if answer := bench.ask(method, case.w, case.sample):
@@ -88,7 +109,12 @@ def answers(bench: TaskBench, case: TaskCase) -> None:
                 _require_sound_loss(answer)
 
 
+@law("truth", truth_cases, needs=("answers",), methods=("latent_inference", "initial_latent"), share=0.5)
 def truth(bench: TaskBench, case: TaskCase) -> None:
+    """The true y, with its first or imputed h, is valid and has no loss.
+
+    Usual cause: latent_inference or initial_latent ignores y, or leaves the range that latents lists.
+    """
     sample, known = case.sample, bench.truths(case.sample)
     imputed, first = bench.answer("latent_inference", case.w, sample), bench.first(sample, case.shift)
     for candidate in (imputed, first):
@@ -130,53 +156,4 @@ def _require_sound_loss(candidate: Candidate) -> None:
         raise Broken("A loss is negative or not finite.", values)
 
 
-LAWS = (
-    Law(
-        "no-mutation",
-        "No method changes w, x or y.",
-        "An in-place operation (+=, *=, sort, or assignment to a slice) on an argument or on a view of it. "
-        "Slices and reshape give views, so copy first.",
-        no_mutation,
-        plain_cases,
-        share=0.2,
-    ),
-    Law(
-        "features",
-        "Φ is finite, repeatable and n_features long.",
-        "A bias or block that n_features does not count; a slice cut short at the end of x; a division by zero or "
-        "log(0); a random or reused buffer.",
-        features,
-        plain_cases,
-        ("no-mutation",),
-        methods=("joint_feature",),
-    ),
-    Law(
-        "loss",
-        "The loss is finite, never negative, and 0 for the true y.",
-        "A similarity in place of a loss (== for !=); a difference without abs; a term that depends on h even when "
-        "y is right.",
-        loss,
-        plain_cases,
-        ("features",),
-        methods=("loss",),
-    ),
-    Law(
-        "answers",
-        "Each inference returns a candidate that the task accepts.",
-        "y and h in the wrong order; h alone where (y, h) is due, or the reverse; an index in place of its label.",
-        answers,
-        plain_cases,
-        ("loss",),
-        share=0.5,
-    ),
-    Law(
-        "truth",
-        "The true y, with its first or imputed h, is valid and has no loss.",
-        "latent_inference or initial_latent ignores y, or leaves the range that latents lists.",
-        truth,
-        truth_cases,
-        ("answers",),
-        methods=("latent_inference", "initial_latent"),
-        share=0.5,
-    ),
-)
+LAWS = (no_mutation, features, loss, answers, truth)

@@ -1,15 +1,14 @@
 """The fast path agrees with the methods for one sample."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from spl_framework.core.samples import Sample
-from spl_framework.tasks.batches import BatchTask, Choices, Scan
-from spl_framework.tasks.protocols import FindsRival
-from spl_framework.testing.laws import Broken, Law
+from spl_framework import BatchTask, Choices, FindsRival, Sample, Scan
+from spl_framework.testing.laws import Broken, law
 from spl_framework.testing.tasks.candidates import Candidate, Vector, require_equal, require_tie, rounding
 from spl_framework.testing.tasks.cases import TaskCase, batch_cases
 from spl_framework.testing.tasks.inference_laws import approximate
@@ -25,7 +24,22 @@ class _Row(NamedTuple):
     rivals: list[tuple[Candidate, float, float]]
 
 
+def no_batch(bench: TaskBench) -> str | None:
+    return None if isinstance(bench.task, BatchTask) else "no method batch"
+
+
+batch_law = functools.partial(law, cases=batch_cases, obstacle=no_batch, share=0.5)
+_FEATURES = ("joint_feature", "batch", "batch.features", "batch.class_features", "encode", "decode")
+_SCANNING = ("batch.scan", "batch.predict", "batch.best_latents", "batch.latent_scores")
+
+
+@batch_law("batch-features", needs=("loss",), methods=_FEATURES)
 def features(bench: TaskBench, case: TaskCase) -> None:
+    """A batch's features are those of joint_feature, and decode undoes encode.
+
+    Usual cause: The batch scales, orders or offsets the features in another way than joint_feature does, or leaves out
+    the bias.
+    """
     task, rng = bench.task, np.random.default_rng(case.shift)
     asked = [
         (row, known[place])
@@ -45,7 +59,13 @@ def features(bench: TaskBench, case: TaskCase) -> None:
         require_equal(candidate, both, f"Φ[{{}}] differs in row {row}.", clues(case))
 
 
+@batch_law("batch-scores", needs=("batch-features",), methods=_SCANNING)
 def scores(bench: TaskBench, case: TaskCase) -> None:
+    """The scores and losses that a batch reports are those of its candidates.
+
+    Usual cause: w is reshaped in the wrong order; the loss is added into the scores; scores are kept from an earlier w;
+    or an array that was returned is written to again.
+    """
     for row, said in zip(case.rows, _ask_batch(bench, case), strict=True):
         for part, (candidate, score) in (("scan's truth", said.truth), ("predict", said.prediction)):
             require_score(case, candidate, score, f"{part} in row {row}")
@@ -56,7 +76,18 @@ def scores(bench: TaskBench, case: TaskCase) -> None:
                 raise Broken(f"A rival in row {row} has the wrong loss.", values, clues(case))
 
 
+@batch_law(
+    "batch-inference",
+    needs=("latent-inference", "prediction", "loss-augmented", "rival"),
+    obstacle=lambda bench: no_batch(bench) or approximate(bench),
+    methods=_SCANNING,
+)
 def inference(bench: TaskBench, case: TaskCase) -> None:
+    """A batch finds candidates as good as those found for one sample.
+
+    Usual cause: Padding that can win (fill it with −inf); a maximum over the wrong axis; the loss left out of the
+    choice.
+    """
     w, tight = case.w, isinstance(bench.task, FindsRival)
     for row, said in zip(case.rows, _ask_batch(bench, case), strict=True):
         rivals = [candidate for candidate, _, _ in said.rivals]
@@ -94,10 +125,6 @@ def clues(case: TaskCase) -> Iterator[str]:
         yield "the batch holds several samples: one sample's values are mixed with another's"
 
 
-def no_batch(bench: TaskBench) -> str | None:
-    return None if isinstance(bench.task, BatchTask) else "no method batch"
-
-
 def _ask_batch(bench: TaskBench, case: TaskCase) -> Iterator[_Row]:
     """Calls with −w come before and after, to show up a stale cache and a reused buffer."""
     shard, unlabelled = bench.shard(case.samples), bench.shard([replace(each, y=None) for each in case.samples])
@@ -113,41 +140,3 @@ def _ask_batch(bench: TaskBench, case: TaskCase) -> Iterator[_Row]:
             (decoded(bench, sample, best.codes[place]), best.scores[place]),
             [(decoded(bench, sample, code), score, loss) for code, score, loss in rivals if score > -np.inf],
         )
-
-
-_SCANNING = ("batch.scan", "batch.predict", "batch.best_latents", "batch.latent_scores")
-
-FEATURES = Law(
-    "batch-features",
-    "A batch's features are those of joint_feature, and decode undoes encode.",
-    "The batch scales, orders or offsets the features in another way than joint_feature does, or leaves out the bias.",
-    features,
-    batch_cases,
-    ("loss",),
-    no_batch,
-    ("joint_feature", "batch", "batch.features", "batch.class_features", "encode", "decode"),
-    share=0.5,
-)
-SCORES = Law(
-    "batch-scores",
-    "The scores and losses that a batch reports are those of its candidates.",
-    "w is reshaped in the wrong order; the loss is added into the scores; scores are kept from an earlier w; or an "
-    "array that was returned is written to again.",
-    scores,
-    batch_cases,
-    ("batch-features",),
-    no_batch,
-    _SCANNING,
-    share=0.5,
-)
-INFERENCE = Law(
-    "batch-inference",
-    "A batch finds candidates as good as those found for one sample.",
-    "Padding that can win (fill it with −inf); a maximum over the wrong axis; the loss left out of the choice.",
-    inference,
-    batch_cases,
-    ("latent-inference", "prediction", "loss-augmented", "rival"),
-    lambda bench: no_batch(bench) or approximate(bench),
-    _SCANNING,
-    share=0.5,
-)

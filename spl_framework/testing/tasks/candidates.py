@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.core.arrays import FloatArray, IntArray
-from spl_framework.core.samples import Sample
+from spl_framework import FloatArray, IntArray, Sample
 from spl_framework.testing.laws import Broken
 from spl_framework.testing.values import brief, number
 

@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.core.arrays import FloatArray, IntArray
-from spl_framework.core.samples import Sample
+from spl_framework import FloatArray, IntArray, Sample
 from spl_framework.testing.laws import Case
 from spl_framework.testing.tasks.candidates import Candidate, ends
 from spl_framework.testing.tasks.task_bench import SHIFTS, TaskBench

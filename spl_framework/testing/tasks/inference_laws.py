@@ -8,9 +8,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from spl_framework.core.arrays import FloatArray
-from spl_framework.tasks.protocols import FindsRival
-from spl_framework.testing.laws import Broken, Law
+from spl_framework import FindsRival, FloatArray
+from spl_framework.testing.laws import Broken, Law, law
 from spl_framework.testing.tasks.candidates import Candidate, rounding
 from spl_framework.testing.tasks.cases import TaskCase, sample_cases, truth_cases
 from spl_framework.testing.tasks.task_bench import Known, TaskBench
@@ -103,17 +102,29 @@ def _clues(
         yield "the answer has too little loss: the search weighs the loss less than the method loss does"
 
 
+def approximate(bench: TaskBench) -> str | None:
+    return "the task declares approximate_inference" if getattr(bench.task, "approximate_inference", False) else None
+
+
+@law(
+    "slack-bound",
+    sample_cases,
+    needs=("latent-inference", "prediction", "loss-augmented"),
+    obstacle=approximate,
+    methods=("outputs", "predict", "loss_augmented_inference"),
+    share=0.4,
+)
 def slack_bound(bench: TaskBench, case: TaskCase) -> None:
+    """The slack is at least the loss of the prediction.
+
+    Usual cause: The three inferences do not search the same candidates; often outputs cannot give the true y.
+    """
     for w in case.turns():
         truth, guess, worst = (bench.answer(method, w, case.sample) for method in bench.inferences[:3])
         if (slack := worst.value(w, True) - truth.score(w)) < guess.loss - 2 * rounding(w, truth, guess, worst):
             values = {"loss-augmented": worst.scored(w, True), "imputed truth": truth.scored(w, False)}
             fault = f"The slack is {number(slack)}, below the prediction's loss of {number(guess.loss)}."
             raise Broken(fault, {**values, "prediction": guess.scored(w, True)})
-
-
-def approximate(bench: TaskBench) -> str | None:
-    return "the task declares approximate_inference" if getattr(bench.task, "approximate_inference", False) else None
 
 
 def _no_rival(bench: TaskBench) -> str | None:
@@ -160,15 +171,5 @@ LAWS = (
         "rival_inference gives the highest w·Φ + Δ among the candidates that have a loss.",
         "The true y is not masked; or the wrong outputs differ in loss, and the search leaves it out.",
     ),
-    Law(
-        "slack-bound",
-        "The slack is at least the loss of the prediction.",
-        "The three inferences do not search the same candidates; often outputs cannot give the true y.",
-        slack_bound,
-        sample_cases,
-        ("latent-inference", "prediction", "loss-augmented"),
-        approximate,
-        ("outputs", "predict", "loss_augmented_inference"),
-        share=0.4,
-    ),
+    slack_bound,
 )

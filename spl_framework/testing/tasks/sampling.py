@@ -7,10 +7,8 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from hypothesis.strategies import SearchStrategy
 
-from spl_framework.core.errors import PluginError
-from spl_framework.core.samples import Sample
+from spl_framework import HasStrata, PluginError, Sample
 from spl_framework.registry.blame import blamed
-from spl_framework.tasks.protocols import HasStrata
 from spl_framework.tasks.reading import checked_samples
 from spl_framework.testing.trial import for_each
 

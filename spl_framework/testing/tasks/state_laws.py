@@ -9,18 +9,23 @@ from typing import Any
 
 import cloudpickle
 
-from spl_framework.core.samples import Sample
-from spl_framework.model.trained import Model, load_model
+from spl_framework import Model, Sample, load_model
 from spl_framework.registry.catalogue import origin_of
-from spl_framework.testing.laws import Law
+from spl_framework.testing.laws import law
 from spl_framework.testing.tasks.candidates import Candidate, require_equal, require_tie
 from spl_framework.testing.tasks.cases import TaskCase, sample_cases
 from spl_framework.testing.tasks.inference_laws import WITH_LOSS
 from spl_framework.testing.tasks.task_bench import TaskBench, ask, twin
 
 
+@law("no-memory", sample_cases, needs=("answers",), share=0.2)
 def no_memory(bench: TaskBench, case: TaskCase) -> None:
-    """Solvers update w in place, so a cache that knows w by its identity goes stale too."""
+    """An inference's answer does not depend on earlier calls.
+
+    Usual cause: A cache of scores or answers that is keyed by the sample or by id(w), and not by the values of w; or an
+    unseeded random choice.
+    """
+    # Solvers update w in place, so a cache that knows w by its identity goes stale too.
     for method in bench.inferences:
         with bench.suspecting(method):
             used, w = twin(case.sample), -case.w
@@ -32,11 +37,22 @@ def no_memory(bench: TaskBench, case: TaskCase) -> None:
             require_tie({"first call": fresh, "after −w": after}, case.w, method in WITH_LOSS, fault)
 
 
+@law("saving", sample_cases, needs=("no-memory",), methods=("state", "restore"), share=0.3)
 def saving(bench: TaskBench, case: TaskCase) -> None:
+    """Saving and loading a model changes nothing.
+
+    Usual cause: fit sets something that state leaves out or restore does not set. JSON turns tuples into lists, and its
+    keys must be strings.
+    """
     _require_twin(bench, case, _reloaded(bench), case.sample, "loaded")
 
 
+@law("pickling", sample_cases, needs=("no-memory",), methods=("__init__", "fit"), share=0.1)
 def pickling(bench: TaskBench, case: TaskCase) -> None:
+    """The task and its samples work after pickling, as on a worker.
+
+    Usual cause: An open file, a lock or a generator in the task or in x; a table that is keyed by id().
+    """
     parcel = cloudpickle.dumps((bench.task, case.sample))
     # Loading a class by value overwrites its methods with copies that have lost their file, so prefer a reference.
     with suppress(pickle.PicklingError, AttributeError, TypeError):
@@ -61,36 +77,3 @@ def _require_twin(bench: TaskBench, case: TaskCase, other: Any, sample: Sample, 
     own = bench.answer("predict", case.w, case.sample)
     theirs = Candidate(other, case.sample, own.y, own.h, f"in the {label} task")
     require_equal(own, {"original": own.phi, label: theirs.phi}, f"Φ[{{}}] is different in the {label} task.")
-
-
-NO_MEMORY = Law(
-    "no-memory",
-    "An inference's answer does not depend on earlier calls.",
-    "A cache of scores or answers that is keyed by the sample or by id(w), and not by the values of w; or an "
-    "unseeded random choice.",
-    no_memory,
-    sample_cases,
-    ("answers",),
-    share=0.2,
-)
-SAVING = Law(
-    "saving",
-    "Saving and loading a model changes nothing.",
-    "fit sets something that state leaves out or restore does not set. JSON turns tuples into lists, and its keys "
-    "must be strings.",
-    saving,
-    sample_cases,
-    ("no-memory",),
-    methods=("state", "restore"),
-    share=0.3,
-)
-PICKLING = Law(
-    "pickling",
-    "The task and its samples work after pickling, as on a worker.",
-    "An open file, a lock or a generator in the task or in x; a table that is keyed by id().",
-    pickling,
-    sample_cases,
-    ("no-memory",),
-    methods=("__init__", "fit"),
-    share=0.1,
-)

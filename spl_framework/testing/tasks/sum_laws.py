@@ -1,12 +1,12 @@
 """What a batch sums for EM agrees with the listed candidates."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 
-from spl_framework.core.arrays import FloatArray
-from spl_framework.tasks.batches import SummingBatch
-from spl_framework.testing.laws import Broken, Law
+from spl_framework import FloatArray, SummingBatch
+from spl_framework.testing.laws import Broken, law
 from spl_framework.testing.tasks.batch_laws import clues, decoded, no_batch, require_score
 from spl_framework.testing.tasks.candidates import ROUNDING, Candidate, Vector, ends, rounding
 from spl_framework.testing.tasks.cases import TaskCase, batch_cases
@@ -15,7 +15,26 @@ from spl_framework.testing.tasks.task_bench import TaskBench
 from spl_framework.testing.values import brief, number, same
 
 
+def _no_sums(bench: TaskBench) -> str | None:
+    if obstacle := no_batch(bench):
+        return obstacle
+    try:
+        batch = bench.shard(drawn(bench.samples, bench.seed, 1)).batch
+    except Exception:  # The law of batch features reports it.
+        return None
+    return None if isinstance(batch, SummingBatch) else "the batch has no methods sums and posterior"
+
+
+_law = functools.partial(law, cases=batch_cases, needs=("batch-scores",), obstacle=_no_sums, share=0.4)
+
+
+@_law("batch-sums", methods=("batch.sums", "batch.sum_features"))
 def sums(bench: TaskBench, case: TaskCase) -> str:
+    """sums gives log Σ exp(w·Φ), and the weighted sum of the expected Φ.
+
+    Usual cause: The weights or truth_only are ignored; padding is counted; exp overflows, for want of taking out the
+    maximum.
+    """
     shard, w = bench.shard(case.samples), case.w
     weights = np.random.default_rng(case.shift).choice([1.0, 0.5, 3.0, 0.0], len(case.rows))
     for truth_only in (True, False):
@@ -55,7 +74,12 @@ def sums(bench: TaskBench, case: TaskCase) -> str:
     return "by brute force" if complete else "against its own gradient"
 
 
+@_law("batch-posterior", methods=("batch.posterior",))
 def posterior(bench: TaskBench, case: TaskCase) -> None:
+    """posterior gives each y its best h and p(y | x).
+
+    Usual cause: p(y | x) is taken from the best h, and not from the sum over every h.
+    """
     w, shard = case.w, bench.shard(case.samples)
     given = shard.summing.posterior(w.copy(), case.rows)
     for place, row in enumerate(case.rows):
@@ -89,37 +113,4 @@ def _vector(dense: FloatArray) -> Vector:
     return Vector(np.flatnonzero(dense), dense[dense != 0])
 
 
-def _no_sums(bench: TaskBench) -> str | None:
-    if obstacle := no_batch(bench):
-        return obstacle
-    try:
-        batch = bench.shard(drawn(bench.samples, bench.seed, 1)).batch
-    except Exception:  # The law of batch features reports it.
-        return None
-    return None if isinstance(batch, SummingBatch) else "the batch has no methods sums and posterior"
-
-
-LAWS = (
-    Law(
-        "batch-sums",
-        "sums gives log Σ exp(w·Φ), and the weighted sum of the expected Φ.",
-        "The weights or truth_only are ignored; padding is counted; exp overflows, for want of taking out the maximum.",
-        sums,
-        batch_cases,
-        ("batch-scores",),
-        _no_sums,
-        ("batch.sums", "batch.sum_features"),
-        share=0.4,
-    ),
-    Law(
-        "batch-posterior",
-        "posterior gives each y its best h and p(y | x).",
-        "p(y | x) is taken from the best h, and not from the sum over every h.",
-        posterior,
-        batch_cases,
-        ("batch-scores",),
-        _no_sums,
-        ("batch.posterior",),
-        share=0.4,
-    ),
-)
+LAWS = (sums, posterior)

@@ -11,13 +11,10 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.core.arrays import FloatArray
-from spl_framework.core.errors import InputError
-from spl_framework.core.samples import Sample
+from spl_framework import FloatArray, HasDemo, InputError, ListsCandidates, Sample
 from spl_framework.execution.shard import Shard
 from spl_framework.registry.blame import sample_name
 from spl_framework.registry.catalogue import origin_of
-from spl_framework.tasks.protocols import HasDemo, ListsCandidates
 from spl_framework.tasks.reading import demo_samples, read_samples
 from spl_framework.testing.laws import Broken, Law
 from spl_framework.testing.tasks import sampling
