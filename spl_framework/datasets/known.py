@@ -3,7 +3,7 @@
 import functools
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib.resources import files
 from typing import Any
@@ -11,8 +11,10 @@ from typing import Any
 from spl_framework.core.errors import InputError
 from spl_framework.core.options import suggest
 
+_ONE_PAIR = {"": ("train", "test")}
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, order=True)
 class RemoteFile:
     """`path` is its place in the cache. The size and the checksum are those of the unpacked bytes."""
 
@@ -45,7 +47,7 @@ class PublicData:
     terms: str
     files: Sequence[RemoteFile]
     splits: Mapping[str, Split]
-    pairs: Mapping[str, tuple[str, str]] = field(default_factory=lambda: {"": ("train", "test")})
+    pairs: Mapping[str, tuple[str, str]]
 
     def matching(self, *patterns: str) -> list[RemoteFile]:
         return [file for file in self.files if any(fnmatchcase(file.path, pattern) for pattern in patterns)]
@@ -73,81 +75,37 @@ def public_data(name: str) -> PublicData:
 
 @functools.cache
 def known() -> dict[str, PublicData]:
-    remote = {
-        name: sorted(
-            (
-                RemoteFile(f"{group['folder']}/{file}", group["url"].format(file), size, sha256)
-                for group in groups
-                for file, (size, sha256) in group["files"].items()
-            ),
-            key=lambda file: file.path,
-        )
-        for name, groups in _facts("files.toml").items()
-    }
+    remote = {name: _remote_files(groups) for name, groups in _facts("files.toml").items()}
     by_folder = {part: Split(f"*/{part}/*") for part in ("train", "dev", "test")}
     proteins, folds = ("Egr1", "Gata3", "Hnf4a", "Max", "Srf"), range(1, 6)
     paper_folds = [f"{protein}_{fold}" for protein in ("052", "074", "108", "131", "146") for fold in folds]
     paper_splits = [f"train{fold}" for fold in paper_folds] + [f"test052_{fold}" for fold in folds]
-    sets = [
-        PublicData(
-            "litbank",
-            "coref",
-            "100 excerpts of English fiction, split by the official fold 0.",
-            "Bamman, Lewke and Mansoor, LREC 2020.",
-            "CC BY 4.0.",
-            remote["litbank"],
-            by_folder,
-        ),
-        PublicData(
-            "gum",
-            "coref",
-            "108 documents of GUM 11.1 in six genres, with tags and parses, in the official split.",
-            "Amir Zeldes and students, Georgetown University.",
-            "Annotations CC BY 4.0; texts CC BY or CC BY-SA, by genre.",
-            remote["gum"],
-            by_folder,
-        ),
-        PublicData(
-            "mnist",
-            "digits",
-            "70,000 handwritten digits.",
-            "LeCun, Cortes and Burges.",
-            "No licence is stated.",
-            remote["mnist"],
-            {part: Split(f"*/{stem}-images*", f"*/{stem}-*") for part, stem in (("train", "train"), ("test", "t10k"))},
-        ),
-        PublicData(
-            "mammals",
-            "objects",
-            "The paper's 271 photos of six animals, in its five splits.",
-            "Heitz, Elidan, Packer and Koller, IJCV 2009.",
-            "No licence is stated.",
-            remote["mammals"],
-            _mammals_splits(remote["mammals"]),
-            {str(fold): (f"train_{fold}", f"test_{fold}") for fold in folds},
-        ),
-        PublicData(
-            "uniprobe",
-            "motif",
-            "Protein-binding microarrays of five proteins, each on two array designs. Add -o positives=500.",
-            "UniPROBE (Bulyk lab; Hume et al. 2015), through Kibet and Machanick.",
-            "Academic research use only.",
-            remote["uniprobe"],
-            {f"{name}_{design}": Split(f"*/{name}_*_{design}_*") for name in proteins for design in ("v1", "v2")},
-            {name: (f"{name}_v1", f"{name}_v2") for name in proteins},
-        ),
-        PublicData(
-            "uniprobe-paper",
-            "motif",
-            "Labelled probes of five proteins in five folds, from the paper's group. Only 052 has test files.",
-            "UniPROBE (Bulyk lab), prepared in Daphne Koller's group.",
-            "Academic research use only.",
-            remote["uniprobe-paper"],
-            {name: Split(f"*/{name}.data") for name in paper_splits},
-            {fold: (f"train{fold}", f"test{fold}") for fold in paper_folds},
-        ),
-    ]
-    return {data.name: data for data in sets}
+    stems = {"train": "train", "test": "t10k"}
+    splits = {
+        "litbank": by_folder,
+        "gum": by_folder,
+        "mnist": {part: Split(f"*/{stem}-images*", f"*/{stem}-*") for part, stem in stems.items()},
+        "mammals": _mammals_splits(remote["mammals"]),
+        "uniprobe": {f"{name}_{array}": Split(f"*/{name}_*_{array}_*") for name in proteins for array in ("v1", "v2")},
+        "uniprobe-paper": {name: Split(f"*/{name}.data") for name in paper_splits},
+    }
+    pairs = {
+        "mammals": {str(fold): (f"train_{fold}", f"test_{fold}") for fold in folds},
+        "uniprobe": {name: (f"{name}_v1", f"{name}_v2") for name in proteins},
+        "uniprobe-paper": {fold: (f"train{fold}", f"test{fold}") for fold in paper_folds},
+    }
+    return {
+        name: PublicData(name, **about, files=remote[name], splits=splits[name], pairs=pairs.get(name, _ONE_PAIR))
+        for name, about in _facts("about.toml").items()
+    }
+
+
+def _remote_files(groups: Sequence[Mapping[str, Any]]) -> list[RemoteFile]:
+    return sorted(
+        RemoteFile(f"{group['folder']}/{file}", group["url"].format(file), size, sha256)
+        for group in groups
+        for file, (size, sha256) in group["files"].items()
+    )
 
 
 def _mammals_splits(photos: Sequence[RemoteFile]) -> dict[str, Split]:
