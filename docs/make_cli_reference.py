@@ -7,7 +7,8 @@ from typing import Any
 from typer.main import get_command
 
 from spl_framework.cli import app
-from spl_framework.cli.plugins import as_typed, details, preset_flags
+from spl_framework.cli.plugins import details, preset_flags
+from spl_framework.core.options import as_typed
 from spl_framework.registry.catalogue import list_plugins
 from spl_framework.registry.entries import OWN_DISTRIBUTION
 

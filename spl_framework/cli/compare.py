@@ -1,17 +1,12 @@
-import shlex
-import sys
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from spl_framework.cli import flags
-from spl_framework.cli.terminal import show, show_json, show_table, tell
-
-_SECONDS_BETWEEN_LOG_LINES = 5.0
+from spl_framework.cli.terminal import command_line, show, show_json, show_table, tell
+from spl_framework.core.errors import SplfError
 
 
 def compare(
@@ -40,6 +35,7 @@ def compare(
     json: flags.Json = False,
 ) -> None:
     """Run solvers × C × seeds × folds from the same first latent values, and say which does best."""
+    from spl_framework.cli.progress import runs_progress
     from spl_framework.core.options import parse_pairs
     from spl_framework.experiments import grid
     from spl_framework.experiments.comparison import facts_of, tables_of
@@ -75,10 +71,6 @@ def compare(
     close_runs([*comparison.runs, *comparison.trials], comparison.reused)
 
 
-def command_line() -> str:
-    return shlex.join(["splf", *sys.argv[1:]])
-
-
 def show_tables(tables: Iterable[Any]) -> None:
     for table in tables:
         if table.title:
@@ -89,7 +81,6 @@ def show_tables(tables: Iterable[Any]) -> None:
 
 def close_runs(runs: list[Any], reused: int) -> None:
     """Say what was skipped and what went wrong. A failed run fails the command, after all else is written."""
-    from spl_framework.core.errors import SplfError
     from spl_framework.experiments.presentation import run_warnings
 
     if reused:
@@ -98,34 +89,3 @@ def close_runs(runs: list[Any], reused: int) -> None:
         tell(f"Warning: {line}")
     if failed := sum(run.error is not None for run in runs):
         raise SplfError(f"{failed} of {len(runs)} runs failed, and are left out of the figures")
-
-
-@contextmanager
-def runs_progress(out: Path | None) -> Iterator[Callable[[Any, int, int | None], None]]:
-    """A live bar in a terminal, and a line every few seconds in a log. The first call starts it, after downloads."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-    live, last = sys.stderr.isatty(), time.monotonic()
-    columns = TextColumn("{task.description}", markup=False), BarColumn(30), MofNCompleteColumn(), TimeElapsedColumn()
-    progress = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=2, disable=not live)
-    bar = progress.add_task("runs", start=False, total=None)
-
-    def on_run(_: Any, ended: int, total: int | None) -> None:
-        nonlocal last
-        progress.start_task(bar)
-        progress.start()
-        progress.update(bar, completed=ended, total=total)
-        if ended and not live and time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
-            last = time.monotonic()
-            tell(f"runs: {ended} of {total}")
-
-    try:
-        yield on_run
-    except KeyboardInterrupt:
-        progress.stop()
-        if out:
-            tell(f"The finished runs are kept in {out}. Repeat the command to carry on.")
-        raise
-    finally:
-        progress.stop()

@@ -1,3 +1,4 @@
+from os.path import commonpath, isfile
 from typing import Annotated, Any
 
 from typer import Argument, Typer
@@ -15,7 +16,7 @@ def list_data(json: flags.Json = False) -> None:
     from spl_framework.datasets import cache_root
     from spl_framework.datasets.known import known
 
-    entries = [_entry(data) for data in known().values()]
+    entries = [_entry(data, cache_root()) for data in known().values()]
     if json:
         show_json({"cache": cache_root(), "datasets": entries})
         return
@@ -39,19 +40,14 @@ def fetch(
     from spl_framework.datasets.known import public_data
 
     root = datasets.fetch(name)
-    entry = _entry(public_data(name.partition(":")[0]))
+    entry = _entry(public_data(name.partition(":")[0]), root)
     if json:
         show_json({"cache": root, **entry})
     else:
         _show_entry(entry)
 
 
-def _entry(data: Any) -> dict[str, Any]:
-    from os.path import commonpath, isfile
-
-    from spl_framework.datasets import cache_root
-
-    root = cache_root()
+def _entry(data: Any, root: Any) -> dict[str, Any]:
     return {
         **{key: getattr(data, key) for key in ("name", "task", "about", "credit", "terms")},
         "splits": list(data.splits),

@@ -4,7 +4,8 @@ from typer import Argument
 
 from spl_framework.cli import flags
 from spl_framework.cli.terminal import show, show_json, show_table
-from spl_framework.core.errors import InputError, PluginError
+from spl_framework.core.errors import InputError, PluginError, SplfError
+from spl_framework.core.options import as_typed, describe_options, suggest
 
 
 def plugins(
@@ -12,7 +13,6 @@ def plugins(
     json: flags.Json = False,
 ) -> None:
     """List the installed plugins, or one plugin's options, presets and formats."""
-    from spl_framework.core.options import suggest
     from spl_framework.registry.catalogue import list_plugins
     from spl_framework.registry.entries import GROUPS, plugin_names
 
@@ -37,8 +37,6 @@ def plugins(
 
 
 def details(listing: Any) -> dict[str, Any]:
-    from spl_framework.core.errors import SplfError
-    from spl_framework.core.options import describe_options
     from spl_framework.registry.catalogue import load_plugin, make_plugin
     from spl_framework.tasks.outputs import formats_of
 
@@ -52,13 +50,6 @@ def details(listing: Any) -> dict[str, Any]:
         "presets": {name: vars(preset) for name, preset in getattr(plugin, "presets", {}).items()},
         "formats": [{"name": known.name, "help": known.help, "suffixes": known.suffixes} for known in formats],
     }
-
-
-def as_typed(value: Any) -> str:
-    """An option's value as a user would type it."""
-    if isinstance(value, tuple):
-        return ",".join(map(as_typed, value))
-    return "auto" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def preset_flags(preset: dict[str, Any]) -> str:

@@ -1,12 +1,14 @@
-"""Training's progress, on standard error."""
+"""The progress of training, and of many runs, on standard error."""
 
 import sys
 import time
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from spl_framework import Step, hookimpl
 from spl_framework.cli.terminal import plain, tell
@@ -14,23 +16,36 @@ from spl_framework.cli.terminal import plain, tell
 _SECONDS_BETWEEN_LOG_LINES = 5.0
 
 
-class ProgressBar:
-    """A listener that shows a live line in a terminal, and a line every few seconds in a log."""
+class _Meter:
+    """A live line in a terminal, and a line every few seconds in a log. Nothing shows before the first update."""
 
-    def __init__(self) -> None:
-        columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
+    def __init__(self, *columns: Any) -> None:
         self.live, self.logged = sys.stderr.isatty(), time.monotonic()
         self.bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
-        self.line = self.bar.add_task("training (the first run also compiles)", total=1.001)
+        self.line = self.bar.add_task("", start=False, total=None)
 
-    def __enter__(self) -> Self:
+    def update(self, log_line: str, **fields: Any) -> None:
         if self.live:
+            self.bar.start_task(self.line)
+            self.bar.update(self.line, **fields)
             self.bar.start()
-        return self
+        elif log_line and time.monotonic() - self.logged >= _SECONDS_BETWEEN_LOG_LINES:
+            self.logged = time.monotonic()
+            tell(log_line)
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self.live:
             self.bar.stop()
+
+
+class ProgressBar(_Meter):
+    """A listener to training."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
+        )
+        self.update("", description="training (the first run also compiles)", total=1.001)
 
     @hookimpl
     def splf_training_started(self, settings: Mapping[str, Any]) -> None:
@@ -40,7 +55,16 @@ class ProgressBar:
     def splf_iteration_ended(self, step: Step, restart: int, number: int) -> None:
         place = f"restart {restart}, " * (self.restarts > 1) + f"iteration {number}"
         text = f"{place} ({step.stage})  objective {step.objective:.6g}  easy {step.easy.mean():.0%}"
-        self.bar.update(self.line, description=plain(text), completed=step.easy.mean())
-        if not self.live and time.monotonic() - self.logged >= _SECONDS_BETWEEN_LOG_LINES:
-            self.logged = time.monotonic()
-            tell(text)
+        self.update(text, description=plain(text), completed=step.easy.mean())
+
+
+@contextmanager
+def runs_progress(out: Path | None) -> Iterator[Any]:
+    """Gives an ``on_run`` for `compare`. The first call starts the bar, after downloads."""
+    try:
+        with closing(_Meter("runs", BarColumn(30), MofNCompleteColumn(), TimeElapsedColumn())) as meter:
+            yield lambda _, done, total: meter.update(done and f"runs: {done} of {total}", completed=done, total=total)
+    except KeyboardInterrupt:
+        if out:
+            tell(f"The finished runs are kept in {out}. Repeat the command to carry on.")
+        raise

@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from spl_framework.cli import flags
-from spl_framework.cli.compare import close_runs, command_line, runs_progress, show_tables
-from spl_framework.cli.terminal import show, show_json, tell
+from spl_framework.cli.compare import close_runs, show_tables
+from spl_framework.cli.terminal import command_line, show, show_json, tell
 
 
 def reproduce(
@@ -26,6 +26,7 @@ def reproduce(
     json: flags.Json = False,
 ) -> None:
     """Run the paper's experiments, and set our figures beside the published ones."""
+    from spl_framework.cli.progress import runs_progress
     from spl_framework.core.errors import InputError
     from spl_framework.experiments.paper.reproduction import EXPERIMENTS, choose_experiments, run_experiments
     from spl_framework.experiments.paper.shared import Setting

@@ -1,9 +1,11 @@
 """Standard output, standard error and exit statuses. Users' text is never read as markup or control codes."""
 
 import functools
+import json
 import math
 import os
 import re
+import shlex
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -49,6 +51,10 @@ def guarded(command: Callable[..., None], prints: bool = False) -> Callable[...,
     return run
 
 
+def command_line() -> str:
+    return shlex.join(["splf", *sys.argv[1:]])
+
+
 def plain(text: object) -> str:
     """Text with its control characters spelt out."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
@@ -70,8 +76,6 @@ def show(text: str = "") -> None:
 
 
 def show_json(value: Mapping[str, Any]) -> None:
-    import json
-
     print(json.dumps(_jsonable(value)), file=stdout(), flush=True)
 
 

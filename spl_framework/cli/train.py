@@ -1,13 +1,12 @@
-import shlex
-import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from spl_framework.cli import flags
-from spl_framework.cli.terminal import show, show_json, show_metrics, show_table, tell
+from spl_framework.cli.terminal import command_line, show, show_json, show_metrics, show_table, tell
 from spl_framework.core.errors import InputError
 
 _IDLE_SHARE = 0.99
@@ -73,7 +72,7 @@ def train(
         if checkpoint and resume:
             tell(f"Resuming from {checkpoint}." if checkpoint.exists() else f"No {checkpoint} yet; starting afresh.")
         try:
-            with ProgressBar() as bar:
+            with closing(ProgressBar()) as bar:
                 model = train(fitted, dataset, **vars(plan), listeners=[bar, ended, *listeners])
         except Interrupted as stop:
             resumable = checkpoint and checkpoint.exists()
@@ -96,7 +95,7 @@ def train(
     if report:
         from spl_framework.report import write_report
 
-        write_report(report, model, ended.run, metrics, shlex.join(["splf", *sys.argv[1:]]))
+        write_report(report, model, ended.run, metrics, command_line())
     if not model.converged:
         tell(f"Warning: training stopped at its {model.status}, and has not converged.{_ADVICE.get(model.status, '')}")
     elif not model.probabilistic and model.objective > _IDLE_SHARE * ended.run.baseline:

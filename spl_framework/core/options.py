@@ -13,16 +13,7 @@ from spl_framework.core.errors import InputError
 
 Value = TypeVar("Value")
 
-_TRUTH = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+_TRUTH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
 def option(
@@ -106,6 +97,13 @@ def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
             raise InputError(f"{pair!r} is not an option; write it as KEY=VALUE")
         values[key.strip()] = value.strip()
     return values
+
+
+def as_typed(value: Any) -> str:
+    """An option's value as a user would type it."""
+    if isinstance(value, tuple | list):
+        return ",".join(map(as_typed, value))
+    return "auto" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def suggest(name: str, known: Iterable[str], what: str) -> str:

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from spl_framework.core.options import as_typed
 from spl_framework.experiments import aggregates, presentation
 from spl_framework.experiments.aggregates import Spread, grouped, metric_spreads, spread
 from spl_framework.experiments.presentation import PART_NAMES, Chart, Section, Table
@@ -169,9 +170,7 @@ def _seeds_change_nothing(runs: Sequence[Outcome]) -> bool:
 
 
 def _as_typed(options: Mapping[str, Any]) -> str:
-    return "; ".join(
-        f"{name}={','.join(map(str, value)) if isinstance(value, tuple) else value}" for name, value in options.items()
-    )
+    return "; ".join(f"{name}={as_typed(value)}" for name, value in options.items())
 
 
 def _page(comparison: Comparison, command: str | None) -> str:

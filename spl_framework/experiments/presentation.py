@@ -117,9 +117,8 @@ def plots_against_C(rows: Mapping[str, tuple[Sequence[Outcome], str]]) -> bytes:
             curves = {solver: curve for (solver, _), curve in falls.items()}
             _draw(axes, f"{prefix}objective, % below {baselines}", curves, values, palette)
         for part in parts:
-            _draw(
-                next(panels), f"{prefix}{PART_NAMES[part]} {metric}", metric_curves(runs, part, metric), values, palette
-            )
+            title = f"{prefix}{PART_NAMES[part]} {metric}"
+            _draw(next(panels), title, metric_curves(runs, part, metric), values, palette)
     handles = [Line2D([], [], color=colour, marker="o", markersize=4) for colour in palette.values()]
     figure.legend(handles, list(palette), loc="outside upper center", ncols=min(len(palette), 5), frameon=False)
     return figure_png(figure, dpi=130)
@@ -131,13 +130,10 @@ def _draw(
     logarithmic = values[-1] > _WIDEST_LINEAR_AXIS * values[0]
     places = {C: math.log10(C) if logarithmic else C for C in values}
     width = places[values[-1]] - places[values[0]] or 1.0
+    # Side by side, so that equal points do not hide each other.
+    gap = width * (0.012 if values[1:] else 0.6 / len(palette))
     for solver, curve in curves.items():
-        # Side by side, so that equal points do not hide each other.
-        shift = (
-            (list(palette).index(solver) - (len(palette) - 1) / 2)
-            * width
-            * (0.012 if values[1:] else 0.6 / len(palette))
-        )
+        shift = gap * (list(palette).index(solver) - (len(palette) - 1) / 2)
         sds = [point.sd or 0 for point in curve.values()]
         axes.errorbar(
             [places[C] + shift for C in curve],

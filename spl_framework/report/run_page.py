@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from spl_framework import Model, Results, Run, SplfError, warn
+from spl_framework.core.options import as_typed
 from spl_framework.execution.dataset import Dataset
 from spl_framework.files.writing import write_output
 from spl_framework.registry.catalogue import origin_of
@@ -87,9 +88,7 @@ def _figure(name: str, value: float) -> str:
 def _brief(value: Any) -> str:
     if isinstance(value, tuple | list):
         return clipped(",".join(map(_brief, value)))
-    if value is None or isinstance(value, bool):
-        return "auto" if value is None else str(value).lower()
-    return f"{value:.6g}" if isinstance(value, float) else clipped(value)
+    return f"{value:.6g}" if isinstance(value, float) else clipped(as_typed(value))
 
 
 def _as_typed(options: Mapping[str, Any]) -> str:

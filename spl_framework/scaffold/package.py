@@ -56,13 +56,8 @@ def write_package(name: str, kind: str, folder: Path) -> list[Path]:
 
 
 def next_steps(name: str, kind: str) -> list[str]:
-    return [
-        f"cd {name}",
-        "pip install -e .",
-        f"splf check {name}",
-        f"splf train {_TRAINING[kind].format(name)}",
-        "pytest",
-    ]
+    training = _TRAINING[kind].format(name)
+    return [f"cd {name}", "pip install -e .", f"splf check {name}", f"splf train {training}", "pytest"]
 
 
 def _filled(template: str, values: dict[str, str]) -> str:

@@ -1,16 +1,18 @@
-"""From what the user names to the plugins, and the models of a task, that are to be checked."""
+"""`check` and `law_cases`: from what the user names to the plugins, and the models of a task, that are checked."""
 
 import functools
 import inspect
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from spl_framework.core.errors import InputError
-from spl_framework.core.options import parse_pairs, suggest
+from hypothesis.strategies import SearchStrategy
+
+from spl_framework import InputError, Sample
+from spl_framework.core.options import as_typed, parse_pairs, suggest
 from spl_framework.execution.blas import one_blas_thread
 from spl_framework.registry.catalogue import check_methods, load_plugin, make_plugin
 from spl_framework.registry.entries import plugin_names
@@ -21,6 +23,8 @@ from spl_framework.testing.tasks import TASK_LAWS
 from spl_framework.testing.tasks.task_bench import TaskBench
 from spl_framework.testing.trial import try_law
 from spl_framework.testing.verdicts import Report, Verdict
+
+Data: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 EXAMPLES = 50
 LAWS: Mapping[str, Sequence[Law]] = {
@@ -37,7 +41,7 @@ class Request:
 
     preset: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
-    data: Sequence[str | PathLike[str]] = ()
+    data: Any = ()
     strategy: Any = None
     seed: int = 0
     examples: int = EXAMPLES
@@ -98,15 +102,81 @@ class Subject:
         words = ["splf", "check", self.plugin, "--law", law.name, "--seed", str(request.seed)]
         words += ["--examples", str(request.examples)] * (request.examples != EXAMPLES)
         words += ["--preset", request.preset] if request.preset else []
-        for key, value in request.options.items():
-            words += ["-o", f"{key}={','.join(map(str, value)) if isinstance(value, tuple | list) else value}"]
+        words += [word for key, value in request.options.items() for word in ("-o", f"{key}={as_typed(value)}")]
         return shlex.join([*words, *(word for data in request.data for word in ("--data", str(data)))])
+
+
+def check(
+    plugin: Any,
+    *,
+    preset: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    data: Data = (),
+    strategy: SearchStrategy[Sample] | None = None,
+    seed: int = 0,
+    examples: int = EXAMPLES,
+    laws: Sequence[str] = (),
+) -> list[Report]:
+    """Test a task, solver, back end or pace against its laws.
+
+    Parameters
+    ----------
+    plugin
+        An installed plugin's name, a ``.py`` file, a class or a pace function.
+    preset, options
+        The one model to check. With neither, a task's default model and each preset get a report.
+    data, strategy
+        Where a task's samples come from. With neither, they come from its ``sample_strategy`` or else its demo.
+    examples
+        The cases to try for each law. Slow laws take a share of this.
+    laws
+        Try only the laws of these names.
+    """
+    subjects = subjects_of(plugin, Request(preset, options or {}, data, strategy, seed, examples))
+    known = {name for subject in subjects for name in subject.laws}
+    for name in laws:
+        if name not in known:
+            raise InputError(f"there is no law called {name!r}; {suggest(name, known, 'the laws')}")
+    chosen = [(subject, [name for name in laws if name in subject.laws]) for subject in subjects]
+    return [subject.report(own) for subject, own in chosen if own or not laws]
+
+
+def law_cases(
+    plugin: Any,
+    *,
+    preset: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    data: Data = (),
+    strategy: SearchStrategy[Sample] | None = None,
+    seed: int = 0,
+    examples: int = EXAMPLES,
+) -> Callable[..., None]:
+    """A pytest test with one case for each law: ``test_laws = law_cases("name")``. The arguments are `check`'s."""
+    import pytest
+
+    subjects = subjects_of(plugin, Request(preset, options or {}, data, strategy, seed, examples))
+    cases = [
+        pytest.param(subject, law, id="-".join(filter(None, (subject.request.preset, law))))
+        for subject in subjects
+        for law in subject.laws
+    ]
+
+    @pytest.mark.parametrize(("subject", "law"), cases)
+    def test_law(subject: Subject, law: str) -> None:
+        verdict = subject.verdict(law)
+        if verdict.failure:
+            pytest.fail(str(verdict), pytrace=False)
+        if verdict.status == "skipped":
+            pytest.skip(verdict.note)
+
+    return test_law
 
 
 def subjects_of(plugin: Any, request: Request) -> list[Subject]:
     """With no preset and no options, a task is checked as it stands and under each of its presets."""
     if request.examples < 1 or request.seed < 0:
         raise InputError("give at least 1 example, and a seed from 0 up")
+    request = replace(request, data=[request.data] if isinstance(request.data, str | PathLike) else list(request.data))
     if isinstance(plugin, str | PathLike):
         plugin = str(plugin)
         if not plugin.endswith(".py"):

@@ -48,6 +48,7 @@ def section(cases: Cases, setting: Setting) -> Section:
             ours = beside(runs, lambda run, base=base: 100 * (1 - error(run) / base), ".0f", sd=False)  # type: ignore[misc]
             cuts.append([pair, str(_PUBLISHED_CUTS[pair]), *ours])
     values = ", ".join(f"{C:g}" for C in sorted({run.C for runs in pairs.values() for run in runs}))
+    plots = plots_against_C({pair: (runs, "error") for pair, runs in pairs.items()})
     return Section(
         "Handwritten digits",
         [f"MNIST's own training and test images, at C = {values}. Every run starts from 0°."],
@@ -56,9 +57,5 @@ def section(cases: Cases, setting: Setting) -> Section:
             Table("Test error in %, mean over C", ["pair", "no rotation", *SOLVERS], errors),
             Table("Share of that error that latent rotation removes, in %", ["pair", "paper", *SOLVERS], cuts),
         ],
-        [
-            Chart(
-                "digits", "Digits, against C.", plots_against_C({pair: (runs, "error") for pair, runs in pairs.items()})
-            )
-        ],
+        [Chart("digits", "Digits, against C.", plots)],
     )

@@ -26,10 +26,7 @@ def jobs(setting: Setting) -> dict[str, list[Job]]:
 
 def verdict(setting: Setting) -> tuple[str, str]:
     if not _authors_features(setting):
-        return (
-            "The direction of the differences.",
-            "Objectives and errors: the HOG is ours, not the authors'.",
-        )
+        return "The direction of the differences.", "Objectives and errors: the HOG is ours, not the authors'."
     if setting.scale == "quick":
         return "The direction of the differences.", "The means, since this is one fold of the paper's five."
     return (

@@ -19,6 +19,7 @@ from spl_framework.files.writing import write_output
 
 # In the paper's order, which also starts the longest runs first.
 EXPERIMENTS: Mapping[str, Experiment] = {"coref": coref, "motif": motif, "digits": digits, "objects": objects}
+_TITLE = "The paper's experiments, repeated"
 _PAPER = "Kumar, Packer and Koller, Self-Paced Learning for Latent Variable Models, NIPS 2010."
 _ALIASES = {"mammals": "objects"}
 _SCALES = {
@@ -62,9 +63,7 @@ class Reproduction:
             "runs.csv": csv_text(presentation.run_records(self.labelled_runs())),
             "results.json": presentation.json_text(self.facts()),
             "results.md": "\n\n".join([*(f"> {line}" for line in warnings), *_markdown(self.sections)]) + "\n",
-            "index.html": presentation.page(
-                "The paper's experiments, repeated", lead, self.sections, warnings, command
-            ),
+            "index.html": presentation.page(_TITLE, lead, self.sections, warnings, command),
         }
         write_output(folder, [(name, text.encode(errors="replace")) for name, text in texts.items()])
         write_output(folder, [(_image(chart.name), chart.png) for each in self.sections for chart in each.charts])
@@ -116,7 +115,6 @@ def _markdown(sections: Sequence[Section]) -> Iterator[str]:
         for table in section.tables:
             if table.title:
                 yield f"**{table.title}**"
-            yield "\n".join(
-                f"| {' | '.join(row)} |" for row in (table.header, ["---"] * len(table.header), *table.rows)
-            )
+            rows = table.header, ["---"] * len(table.header), *table.rows
+            yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
         yield from (f"![{chart.caption}]({_image(chart.name)})" for chart in section.charts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -19,6 +20,7 @@ Cases = Mapping[str, Sequence[Outcome]]
 SOLVERS = ("cccp", "spl", "spl-plus")
 BESIDE = ("paper: CCCP", "paper: SPL", *SOLVERS)
 MISSING = "–"
+objective, seconds = attrgetter("objective"), attrgetter("seconds")
 
 
 @dataclass(frozen=True)
@@ -52,20 +54,13 @@ def beside(runs: Iterable[Outcome], value: Callable[[Outcome], Any], form: str =
     return [MISSING if each is None else each.text(form) if sd else f"{each.mean:{form}}" for each in spreads]
 
 
-def objective(run: Outcome) -> Any:
-    return run.objective
-
-
-def seconds(run: Outcome) -> float:
-    return run.seconds
-
-
 def metric(part: str, name: str) -> Callable[[Outcome], float]:
     return lambda run: run.metrics[part][name]
 
 
 def wins_table(cases: Cases, published: str, each_case: bool = True) -> Table:
-    counts = {case: {wins.solver: wins[2:] for wins in _against_cccp(runs)} for case, runs in cases.items()}
+    wins = {case: aggregates.count_wins(runs) for case, runs in cases.items()}
+    counts = {case: {each.solver: each[2:] for each in own if each.baseline == "cccp"} for case, own in wins.items()}
 
     def cells(chosen: Sequence[Mapping[str, Sequence[int]]]) -> list[str]:
         totals = [map(sum, zip(*(own[s] for own in chosen if s in own), strict=True)) for s in SOLVERS[1:]]
@@ -99,7 +94,3 @@ def with_legend(figure: Any) -> bytes:
 
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False)
     return figure_png(figure, dpi=130)
-
-
-def _against_cccp(runs: Sequence[Outcome]) -> list[aggregates.Wins]:
-    return [wins for wins in aggregates.count_wins(runs) if wins.baseline == SOLVERS[0]]

@@ -1,6 +1,6 @@
 """The laws of tasks, in the order in which they rest on one another."""
 
-from spl_framework.testing.tasks import basic_laws, batch_laws, inference_laws, state_laws, sum_laws
+from spl_framework.testing.tasks import basic_laws, batch_laws, inference_laws, state_laws
 
 TASK_LAWS = (
     *basic_laws.LAWS,
@@ -9,7 +9,8 @@ TASK_LAWS = (
     batch_laws.scores,
     *inference_laws.LAWS,
     batch_laws.inference,
-    *sum_laws.LAWS,
+    batch_laws.sums,
+    batch_laws.posterior,
     state_laws.saving,
     state_laws.pickling,
 )
