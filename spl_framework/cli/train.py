@@ -10,6 +10,7 @@ from spl_framework.cli.terminal import command_line, show, show_json, show_metri
 from spl_framework.core.errors import InputError
 
 _IDLE_SHARE = 0.99
+_BRIEF = str | int | float
 _ADVICE = {
     "iteration limit": " Raise the solver's max_iterations or, if it was not reached, scale the features or lower C."
 }
@@ -139,7 +140,7 @@ def _facts(model: Any, metrics: dict[str, dict[str, float]], seconds: dict[str, 
                 "easy": int(step.easy.sum()),
                 "passes": _tidy(step.passes),
                 # Notes on each sample stay in the model file.
-                **{key: value for key, value in step.notes.items() if value is None or _is_brief(value)},
+                **{key: value for key, value in step.notes.items() if isinstance(value, _BRIEF | None)},
             }
             for step in model.history
         ],
@@ -150,19 +151,16 @@ def _tidy(passes: float) -> float:
     return round(passes) if float(passes).is_integer() else round(passes, 2)
 
 
-def _is_brief(value: Any) -> bool:
-    return isinstance(value, str | int | float)
-
-
 def _show_summary(facts: dict[str, Any], uses_qp: bool, out: Path | None, report: Path | None) -> None:
     seconds, back_end = facts["seconds"], f" with {facts['qp']}" if uses_qp else ""
+    summary = {key: value for key, value in facts["summary"].items() if isinstance(value, _BRIEF)}
     rows = [
         ("task", f"{facts['task']}: {facts['n_train']:,} samples, {facts['n_features']:,} weights"),
         ("solver", f"{facts['solver']}{back_end}, C = {facts['C']:g}, seed {facts['seed']}"),
         ("objective", f"{facts['objective']:.6g} ({facts['status']})"),
         ("work", f"{facts['iterations']} iterations, {facts['oracle_passes']:g} oracle passes"),
         ("time", f"{seconds['load']:.1f} s loading, {seconds['train']:.1f} s training"),
-        *((key, f"{v:.6g}" if isinstance(v, float) else v) for key, v in facts["summary"].items() if _is_brief(v)),
+        *((key, f"{v:.6g}" if isinstance(v, float) else v) for key, v in summary.items()),
         ("model", out or "not saved; add --out FILE to keep it"),
         *([("report", report)] if report else []),
     ]

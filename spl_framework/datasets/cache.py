@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
+import pooch
+
 from spl_framework.core.errors import InputError
 from spl_framework.datasets.download import download
 from spl_framework.datasets.known import PublicData, Split, public_data
@@ -14,8 +16,6 @@ from spl_framework.files.writing import write_output
 
 def cache_root() -> Path:
     """The folder that ``SPLF_DATA_CACHE`` names, or else one in the system's place for caches."""
-    import pooch
-
     return Path(os.environ.get("SPLF_DATA_CACHE") or pooch.os_cache("spl-framework")).expanduser().absolute()
 
 

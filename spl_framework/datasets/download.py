@@ -15,6 +15,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pooch
+
 from spl_framework.core.errors import InputError, SplfError
 from spl_framework.datasets.known import PublicData, RemoteFile
 from spl_framework.files.writing import check_writable, make_folder
@@ -58,8 +60,6 @@ class _Transfer:
         self.received = bytearray()
 
     def run(self, root: Path) -> None:
-        import pooch
-
         if self.stopped.is_set():
             return
         target = root / self.file.path
@@ -82,8 +82,6 @@ class _Transfer:
         pass
 
     def _save(self, _url: str, draft: str, _pooch: Any) -> None:
-        import pooch
-
         get = pooch.HTTPDownloader(chunk_size=2**16, timeout=_TIMEOUT_SECONDS)
         try:
             get(self.url, self, None)
@@ -139,8 +137,6 @@ def _is_whole(path: Path, file: RemoteFile) -> bool:
 
 @contextmanager
 def _quiet_pooch() -> Iterator[None]:
-    import pooch
-
     logger = pooch.get_logger()
     level = logger.level
     logger.setLevel(logging.WARNING)

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from spl_framework.tasks.batches import BatchTask, Choices, Scan, Sums
 _PER_SAMPLE_SHARDS = 32
 
 
-class Dataset:
+class Dataset(AbstractContextManager["Dataset"]):
     """The cut depends on the task and the data alone, so that results do not depend on where shards run.
 
     ``rows`` are always in rising order. Close it, or use it in a ``with`` block.
@@ -40,9 +41,6 @@ class Dataset:
         parts = {shard: (samples[a:b], first + int(a)) for shard, (a, b) in enumerate(pairwise(self.starts))}
         with one_blas_thread():
             self.dispatcher = Dispatcher(task, parts, min(job_count(jobs), count), scheduler)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -91,9 +89,8 @@ class Dataset:
             for sample in self.samples:
                 latents.append(initial_latent(sample.x, sample.y, rng))
         except Exception as error:
-            raise failure(
-                "task", self.task, "initial_latent", error, sample_name(self.samples, len(latents))
-            ) from error
+            subject = sample_name(self.samples, len(latents))
+            raise failure("task", self.task, "initial_latent", error, subject) from error
         pairs = zip(self.samples, latents, strict=True)
         if not self.batched:
             return opaque(((sample.y, h) for sample, h in pairs), len(latents))
@@ -118,13 +115,12 @@ class Dataset:
 
     def _spread(self, method: str, rows: IntArray, by_row: tuple[Any, ...], shared: tuple[Any, ...]) -> list[Any]:
         cuts = np.searchsorted(rows, self.starts).tolist()
-        return self.dispatcher.run(
-            [
-                Call(shard, method, (rows[a:b] - self.starts[shard], *(_cut(v, a, b) for v in by_row), *shared))
-                for shard, (a, b) in enumerate(pairwise(cuts))
-                if b > a
-            ]
-        )
+        calls = [
+            Call(shard, method, (rows[a:b] - self.starts[shard], *(_cut(v, a, b) for v in by_row), *shared))
+            for shard, (a, b) in enumerate(pairwise(cuts))
+            if b > a
+        ]
+        return self.dispatcher.run(calls)
 
 
 def job_count(jobs: int) -> int:

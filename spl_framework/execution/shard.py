@@ -34,9 +34,8 @@ class Shard:
             scan = self.per_sample.scan(w, rows, tight) if self.batch is None else self.batch.scan(w, rows)
             truth = _checked(scan.truth, len(rows))
             scores, losses = _doubles(scan.rival_scores), _doubles(scan.rival_losses)
-            if scores.ndim != 2 or not (len(rows), scores.shape[1]) == scores.shape == losses.shape == np.shape(
-                scan.rival_codes
-            ):
+            shapes = {scores.shape, losses.shape, np.shape(scan.rival_codes)}
+            if len(shapes) > 1 or scores.ndim != 2 or len(scores) != len(rows):
                 raise ValueError(f"the rivals' codes, scores and losses must all have the shape ({len(rows)}, m)")
             if not 0 <= losses.min(initial=0) <= losses.max(initial=0) < np.inf:
                 raise ValueError("a loss is negative or not finite")

@@ -3,11 +3,13 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from spl_framework.experiments.runs import Outcome
 
 Key = TypeVar("Key", bound=Hashable)
+_start = attrgetter("C", "seed", "fold")
 
 
 class Spread(NamedTuple):
@@ -109,7 +111,3 @@ def pick(trials: Sequence[Outcome]) -> Mapping[tuple[str, int], tuple[float, flo
         )
         for key, own in grouped(trials, lambda run: (run.solver, run.fold)).items()
     }
-
-
-def _start(run: Outcome) -> tuple[float, int, int]:
-    return run.C, run.seed, run.fold

@@ -124,7 +124,8 @@ def tables_of(comparison: Comparison) -> list[Table]:
     ]
     if wins := aggregates.count_wins(comparison.runs):
         note = "A win is an objective lower by more than the tolerance, from the same first latent values."
-        if (share := _tolerance_share(comparison.runs)) > _COARSE_SHARE:
+        shares = [run.tolerance / run.objective for run in comparison.runs if run.tolerance and run.objective]
+        if (share := max(shares, default=0.0)) > _COARSE_SHARE:
             note += f" The tolerance is up to {share:.0%} of the objective here; lower --epsilon to tell ties apart."
         if _seeds_change_nothing(comparison.runs):
             note += " The seeds made no difference here, so they count the same runs again."
@@ -139,10 +140,6 @@ def tables_of(comparison: Comparison) -> list[Table]:
         note = "C had the lowest loss on a held-out fifth of the training part. These runs trained on all of it."
         tables.append(Table("At the picked C", ["solver", "C in each fold", *headings], rows, note))
     return tables
-
-
-def _tolerance_share(runs: Sequence[Outcome]) -> float:
-    return max((run.tolerance / run.objective for run in runs if run.tolerance and run.objective), default=0.0)
 
 
 def _spreads(runs: Sequence[Outcome]) -> dict[str, Spread]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.core.samples import H, Sample, X_contra, Y
+from spl_framework.core.generics import H, X_contra, Y
+from spl_framework.core.samples import Sample
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import numpy as np
 
 from spl_framework.core.arrays import FloatArray, IntArray
 from spl_framework.core.errors import InputError, warn
-from spl_framework.core.samples import Format, Results, Sample, X
+from spl_framework.core.generics import X
+from spl_framework.core.samples import Format, Results, Sample
 from spl_framework.files import csv_text
 from spl_framework.tasks.class_batch import BestLatents, ClassBatch
 

@@ -8,7 +8,7 @@ from typing import Any, Generic
 import numpy as np
 
 from spl_framework.core.arrays import FloatArray
-from spl_framework.core.samples import H, X, Y
+from spl_framework.core.generics import H, X, Y
 
 
 class ListedTask(ABC, Generic[X, Y, H]):

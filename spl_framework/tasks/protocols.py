@@ -10,22 +10,9 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from spl_framework.core.arrays import FloatArray
+from spl_framework.core.generics import H, H_co, H_contra, X_co, X_contra, Y, Y_co, Y_contra
 from spl_framework.core.history import Run, Summary
-from spl_framework.core.samples import (
-    Format,
-    H,
-    H_co,
-    H_contra,
-    Preset,
-    Reading,
-    Results,
-    Sample,
-    X_co,
-    X_contra,
-    Y,
-    Y_co,
-    Y_contra,
-)
+from spl_framework.core.samples import Format, Preset, Reading, Results, Sample
 from spl_framework.tasks.views import View
 
 

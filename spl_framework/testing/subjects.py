@@ -18,7 +18,7 @@ from spl_framework.registry.catalogue import check_methods, load_plugin, make_pl
 from spl_framework.registry.entries import plugin_names
 from spl_framework.testing.laws import Bench, Law
 from spl_framework.testing.solving import pace_laws, qp_laws, solver_laws
-from spl_framework.testing.solving.bench import SolvingBench
+from spl_framework.testing.solving.tables import SolvingBench
 from spl_framework.testing.tasks import TASK_LAWS
 from spl_framework.testing.tasks.task_bench import TaskBench
 from spl_framework.testing.trial import try_law

@@ -13,6 +13,7 @@ from spl_framework.experiments.paper.shared import BESIDE, MISSING, SOLVERS, Cas
 from spl_framework.experiments.presentation import Chart, Section, Table, colours
 from spl_framework.experiments.runs import Job, Outcome
 from spl_framework.experiments.splits import Split
+from spl_framework.report.plots import new_figure
 
 _C = 150
 _PROTEINS = ("052", "074", "108", "131", "146")
@@ -64,10 +65,11 @@ def section(cases: Cases, setting: Setting) -> Section:
     error = metric("test", "error")
     folds, seeds = (len({getattr(run, key) for runs in cases.values() for run in runs}) for key in ("fold", "seed"))
     means = [f"{sum(column) / len(column):.2f}" for column in zip(*_PUBLISHED, strict=True)]
+    hamming = beside(everything, lambda run: _hamming(run)[-1], ".4f", sd=False)
     overall = [
         ["objective", *means[:2], *beside(everything, shared.objective, sd=False)],
         ["test error, %", *means[2:], *beside(everything, error, sd=False)],
-        ["Hamming distance per position", "0.6155", "0.6099", *beside(everything, _last_hamming, ".4f", sd=False)],
+        ["Hamming distance per position", "0.6155", "0.6099", *hamming],
         ["seconds a run", MISSING, MISSING, *beside(everything, shared.seconds, ".1f", sd=False)],
     ]
     ours = [[protein, *beside(runs, shared.objective), *beside(runs, error)] for protein, runs in kept.items()]
@@ -100,13 +102,7 @@ def _hamming(run: Outcome) -> list[float]:
     return [math.nan if value is None else value for value in run.curves.get("hamming", [None])]
 
 
-def _last_hamming(run: Outcome) -> float:
-    return _hamming(run)[-1]
-
-
 def _chart(cases: Cases, kept: Cases) -> bytes:
-    from spl_framework.report.plots import new_figure
-
     figure = new_figure(11, 3.2, 1, 2)
     shared.draw_dots(figure.axes[0], "objective of every run, by protein", cases, shared.objective)
     protein, axes = next(iter(kept)), figure.axes[1]

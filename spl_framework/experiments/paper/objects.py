@@ -9,6 +9,7 @@ from spl_framework.experiments.paper.shared import BESIDE, MISSING, SOLVERS, Cas
 from spl_framework.experiments.presentation import Chart, Section, Table
 from spl_framework.experiments.runs import Job
 from spl_framework.registry.catalogue import make_task
+from spl_framework.report.plots import new_figure
 
 _C = 10
 _AUTHORS_FEATURES = "objects/mammals/authors_hog_cells.npz"
@@ -36,8 +37,6 @@ def verdict(setting: Setting) -> tuple[str, str]:
 
 
 def section(cases: Cases, setting: Setting) -> Section:
-    from spl_framework.report.plots import new_figure
-
     runs = cases["mammals"]
     folds = {f"fold {fold}": [run for run in runs if run.fold == fold] for fold in sorted({run.fold for run in runs})}
     rows = [

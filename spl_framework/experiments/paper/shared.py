@@ -11,6 +11,7 @@ from spl_framework.experiments import aggregates
 from spl_framework.experiments.presentation import Section, Table, colours
 from spl_framework.experiments.runs import Job, Outcome
 from spl_framework.experiments.splits import Split
+from spl_framework.report.plots import figure_png
 from spl_framework.training.plan import fit_task
 
 Scale = Literal["quick", "default", "full"]
@@ -90,7 +91,5 @@ def draw_dots(axes: Any, title: str, groups: Cases, value: Callable[[Outcome], A
 
 
 def with_legend(figure: Any) -> bytes:
-    from spl_framework.report.plots import figure_png
-
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False)
     return figure_png(figure, dpi=130)

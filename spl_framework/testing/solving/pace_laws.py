@@ -7,7 +7,7 @@ from hypothesis import strategies
 
 from spl_framework import FloatArray, IntArray, Pacing
 from spl_framework.testing.laws import Broken, Case, law
-from spl_framework.testing.solving.bench import SolvingBench
+from spl_framework.testing.solving.tables import SolvingBench
 from spl_framework.testing.values import brief, first_change, snapshot
 
 _SIZES = (1.0, 0.5, 2.0, 10.0, 1e-9, 1e6)

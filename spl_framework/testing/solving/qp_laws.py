@@ -11,8 +11,7 @@ from hypothesis import strategies
 from spl_framework import Anchors, FloatArray, Problem
 from spl_framework.objective.contracts import CONVERGED, KeepsState, QPSolution, SharesWeights
 from spl_framework.testing.laws import Broken, Case, Law, law
-from spl_framework.testing.solving.bench import SolvingBench, through_a_file
-from spl_framework.testing.solving.tables import EPSILON, Table, tables, weightings
+from spl_framework.testing.solving.tables import EPSILON, SolvingBench, Table, tables, through_a_file, weightings
 from spl_framework.testing.values import brief, number
 
 _ROUNDING = 1e-6
@@ -120,7 +119,7 @@ def _holds(*claims: Callable[[Solved], None]) -> Callable[[SolvingBench, Steps],
 
 
 @strategies.composite
-def _steps(draw: strategies.DrawFn, most: int, zeros: bool, tight: bool) -> Steps:
+def _steps(draw: strategies.DrawFn, most: int = 1, zeros: bool = False, tight: bool = False) -> Steps:
     # With one latent value, the anchors cannot move and the two bounds are the same.
     table = draw(tables(fewest_latents=min(most, 2)))
     n, length = len(table.labels), table.features.shape[3]
@@ -213,16 +212,14 @@ def _clues(table: Table, steps: Sequence[Step]) -> Iterator[str]:
         yield "there are several samples: a slack costs C/n times its weight"
 
 
-_ALL = _holds(feasible, certified, optimal)
-_law = functools.partial(Law, methods=("solve",))
+_law = functools.partial(Law, test=_holds(feasible, certified, optimal), cases=lambda _: _steps(), methods=("solve",))
 
 LAWS = (
     _law(
         "feasibility",
         "The slacks are the least that make w feasible.",
         "They come from an earlier w, or from the cached constraints alone. Return problem.slacks(w, anchors).",
-        _holds(feasible),
-        lambda _: _steps(1, False, False),
+        test=_holds(feasible),
         share=0.5,
     ),
     _law(
@@ -230,43 +227,38 @@ LAWS = (
         "The objective less the gap is a true lower bound.",
         "The gap is not primal less dual; the dual variables are negative or add up to too much; or a slack's "
         "cost is not C/n times its weight.",
-        _holds(certified),
-        lambda _: _steps(1, False, False),
-        ("feasibility",),
+        test=_holds(certified),
+        needs=("feasibility",),
     ),
     _law(
         "optimum",
         "The objective is within the tolerance of an independent solve.",
         "The solve stops on a count or on a small step, and not on the gap.",
-        _holds(optimal),
-        lambda _: _steps(1, False, False),
-        ("weak-duality",),
+        test=_holds(optimal),
+        needs=("weak-duality",),
     ),
     _law(
         "zero-weights",
         "A sample of weight 0 does not move w, and still gets its slack.",
         "A division by a weight or by their sum; or the slacks of unweighted samples are not computed.",
-        _ALL,
-        lambda _: _steps(1, True, False),
-        ("optimum",),
+        cases=lambda _: _steps(zeros=True),
+        needs=("optimum",),
     ),
     _law(
         "warm-start",
         "A solve stays right when the anchors move and the weights change.",
         "A cached constraint still holds the old anchor; dual variables are not rescaled to the new weights; or the "
         "w that was returned is changed in place.",
-        _ALL,
-        lambda _: _steps(4, True, False),
-        ("zero-weights",),
+        cases=lambda _: _steps(4, zeros=True),
+        needs=("zero-weights",),
     ),
     _law(
         "tight-bound",
         "A solve stays right when anchors.tight changes.",
         "Cached constraints for the true y are kept under the tight bound, which has none.",
-        _ALL,
-        lambda _: _steps(4, True, True),
-        ("warm-start",),
-        lambda bench: None if _declares_tight(bench) else "supports_tight_bound is not set",
+        cases=lambda _: _steps(4, zeros=True, tight=True),
+        needs=("warm-start",),
+        obstacle=lambda bench: None if _declares_tight(bench) else "supports_tight_bound is not set",
     ),
     shares,
     resuming,

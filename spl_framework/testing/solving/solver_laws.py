@@ -13,8 +13,7 @@ from spl_framework.core.arrays import FloatArray
 from spl_framework.objective.contracts import CONVERGED, Iteration, Solution
 from spl_framework.registry.catalogue import resolve
 from spl_framework.testing.laws import Broken, Case, law
-from spl_framework.testing.solving.bench import SolvingBench, through_a_file
-from spl_framework.testing.solving.tables import EPSILON, Table, tables, weightings
+from spl_framework.testing.solving.tables import EPSILON, SolvingBench, Table, tables, through_a_file, weightings
 from spl_framework.testing.values import brief, number
 
 # One tolerance each for the last convex step, the rule that stops the run, and a slow last approach.

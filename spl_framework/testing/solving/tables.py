@@ -1,15 +1,21 @@
-"""Problems small enough to write out in full, and their objectives and optima found without the engine."""
+"""The solvers' bench: problems small enough to write out in full, with optima found without the engine."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
 
 from spl_framework import AnyArray, Choices, FloatArray, IntArray, ListedTask, Problem, Sample, Scan
 from spl_framework.execution.dataset import Dataset
+from spl_framework.files.archive import read_archive, write_archive
 from spl_framework.objective.oracle import Oracle
+from spl_framework.testing.laws import Law
 from spl_framework.testing.values import brief
 
 EPSILON = 1e-3
@@ -62,8 +68,6 @@ class Table:
 
         The laws use only its objective, as an upper bound. So a poor solve cannot fail a sound plugin.
         """
-        from scipy.optimize import minimize
-
         n, _, latents, length = self.features.shape
         rows, ys, hs = np.nonzero(np.repeat(((self.losses > 0) | (not tight))[:, :, None], latents, axis=2))
         normals = np.hstack([anchors[rows] - self.features[rows, ys, hs], np.eye(n)[rows]])
@@ -85,8 +89,6 @@ class Table:
 
     def likeliest(self, weights: FloatArray) -> FloatArray:
         """The w that minimises EM's objective, which is convex when there is one latent value, by SciPy's BFGS."""
-        from scipy.optimize import minimize
-
         return minimize(lambda w: self.objective(w, weights, self.surprises(w)), np.zeros(self.features.shape[3])).x
 
 
@@ -115,13 +117,8 @@ class _TableTask(ListedTask):
 
     def __init__(self, table: Table) -> None:
         self.table, self.n_features = table, table.features.shape[3]
-        self.vectors: dict[tuple[int, ...], Any] = {}
-        for place in np.ndindex(table.features.shape[:3]):
-            self.vectors[place] = table.features[place]
-            if table.layout == "sparse":
-                from scipy.sparse import csr_array
-
-                self.vectors[place] = csr_array(table.features[place][None])
+        vectors = {place: table.features[place] for place in np.ndindex(table.features.shape[:3])}
+        self.vectors = {at: csr_array(phi[None]) if table.layout == "sparse" else phi for at, phi in vectors.items()}
 
     def joint_feature(self, x: int, y: int, h: int) -> Any:
         return self.vectors[x, y, h]
@@ -164,3 +161,26 @@ class _BatchedTask(_TableTask):
 
     def features(self, rows: IntArray, codes: AnyArray) -> FloatArray:
         return self.table.features[(rows, *np.divmod(codes, self.table.features.shape[2]))].astype(np.float32)
+
+
+class SolvingBench:
+    """A solver, back end or pace. `solve` is the last one that a back end started."""
+
+    source = "generated problems"
+
+    def __init__(self, plugin: Any) -> None:
+        self.plugin = plugin
+        self.solve: Any = None
+        self.runs: dict[str, Any] = {}
+
+    def suspects(self, law: Law) -> list[Any]:
+        owner = type(self.solve or self.plugin)
+        found = [getattr(owner, name, None) for name in law.methods] if law.methods else [self.plugin]
+        return [function for function in found if hasattr(function, "__code__")]
+
+
+def through_a_file(state: Mapping[str, Any]) -> Any:
+    """The state as a checkpoint gives it back."""
+    with TemporaryDirectory() as folder:
+        write_archive(path := Path(folder) / "state.splf", {"state": state}, compress=False)
+        return read_archive(path)["state"]

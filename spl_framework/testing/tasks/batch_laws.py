@@ -20,8 +20,7 @@ from spl_framework.testing.tasks.candidates import (
 )
 from spl_framework.testing.tasks.cases import TaskCase, batch_cases
 from spl_framework.testing.tasks.inference_laws import approximate
-from spl_framework.testing.tasks.sampling import drawn
-from spl_framework.testing.tasks.task_bench import TaskBench
+from spl_framework.testing.tasks.task_bench import TaskBench, drawn
 from spl_framework.testing.values import brief, number, same
 
 

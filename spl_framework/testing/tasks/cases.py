@@ -110,16 +110,9 @@ def _cases(draw: strategies.DrawFn, bench: TaskBench, most: int, truth_only: boo
     return TaskCase(samples, rows, shift, lambda turn: _weights(bench, samples[rows[-1]], shift, turn, truth_only))
 
 
-def sample_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
-    return _cases(bench, 1, False)
-
-
-def truth_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
-    return _cases(bench, 1, True)
-
-
-def batch_cases(bench: TaskBench) -> strategies.SearchStrategy[TaskCase]:
-    return _cases(bench, 4, False)
+sample_cases = functools.partial(_cases, most=1, truth_only=False)
+truth_cases = functools.partial(_cases, most=1, truth_only=True)
+batch_cases = functools.partial(_cases, most=4, truth_only=False)
 
 
 def _weights(bench: TaskBench, sample: Sample, shift: int, turn: int, truth_only: bool) -> FloatArray:

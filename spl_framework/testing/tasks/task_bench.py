@@ -2,28 +2,30 @@
 
 import copy
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from hypothesis import strategies
+from hypothesis.strategies import SearchStrategy
 
-from spl_framework import FloatArray, HasDemo, InputError, ListsCandidates, Sample
+from spl_framework import FloatArray, HasDemo, HasStrata, InputError, ListsCandidates, PluginError, Sample
 from spl_framework.execution.shard import Shard
-from spl_framework.registry.blame import sample_name
+from spl_framework.registry.blame import blamed, sample_name
 from spl_framework.registry.catalogue import origin_of
-from spl_framework.tasks.reading import demo_samples, read_samples
+from spl_framework.tasks.reading import checked_samples, demo_samples, read_samples
 from spl_framework.testing.laws import Broken, Law
-from spl_framework.testing.tasks import sampling
 from spl_framework.testing.tasks.candidates import Candidate, listing
-from spl_framework.testing.trial import is_authors
+from spl_framework.testing.trial import for_each, is_authors
 from spl_framework.testing.values import brief, first_change, same, snapshot
 from spl_framework.training.plan import fit_task
 
 SHIFTS = 4096
+_DRAWS_TO_FIT = 100
 _FIRST_LATENTS = 12
 _CANDIDATES_PER_EXAMPLE = 60
 _FEWEST_SAMPLES = 4
@@ -48,6 +50,42 @@ class _Identity:
     sample: Sample = field(compare=False)
 
 
+@runtime_checkable
+class HasSampleStrategy(Protocol):
+    def sample_strategy(self) -> SearchStrategy[Sample]:
+        """Small labelled samples. With them, checks reach odd cases, and failures shrink to a few values.
+
+        A task that has a demo is fitted to it first. One that has none is fitted to samples from this strategy.
+        """
+
+
+def own_strategy(task: Any) -> SearchStrategy[Sample]:
+    with blamed("task", task, "sample_strategy"):
+        return labelled(task.sample_strategy())
+
+
+def labelled(strategy: Any) -> SearchStrategy[Sample]:
+    if not isinstance(strategy, SearchStrategy):
+        raise PluginError(f"the strategy for samples must be one of Hypothesis's, not a {type(strategy).__name__}")
+    return strategy.map(lambda sample: checked_samples([sample], labelled=True)[0])
+
+
+def drawn(strategy: SearchStrategy[Sample], seed: int, count: int = _DRAWS_TO_FIT) -> list[Sample]:
+    samples: list[Sample] = []
+    for_each(strategy, samples.append, seed, count)
+    return samples
+
+
+def spread(task: Any, samples: Sequence[Sample], seed: int, count: int) -> list[int]:
+    """Rows in random order, with each class taking its turn."""
+    classes: dict[Any, list[int]] = {}
+    has_strata = isinstance(task, HasStrata)
+    with blamed("task", task, "stratum"):
+        for row in np.random.default_rng(seed).permutation(len(samples)).tolist():
+            classes.setdefault(task.stratum(samples[row].x, samples[row].y) if has_strata else 0, []).append(row)
+    return [row for turn in itertools.zip_longest(*classes.values()) for row in turn if row is not None][:count]
+
+
 class TaskBench:
     """`plugin` is the name, file or class that the unfitted `task` was made from."""
 
@@ -55,15 +93,15 @@ class TaskBench:
         self, task: Any, plugin: Any, data: Sequence[str | PathLike[str]], strategy: Any, seed: int, examples: int
     ) -> None:
         self.plugin, self.seed = plugin, seed
-        generates = not data and (strategy is not None or isinstance(task, sampling.HasSampleStrategy))
+        generates = not data and (strategy is not None or isinstance(task, HasSampleStrategy))
         if data:
             training = read_samples(task, data, "train", seed)
         elif strategy is not None:
-            training = sampling.drawn(sampling.labelled(strategy), seed)
+            training = drawn(labelled(strategy), seed)
         elif isinstance(task, HasDemo):
             training = demo_samples(task, seed, 0)
         elif generates:
-            training = sampling.drawn(sampling.own_strategy(task), seed)
+            training = drawn(own_strategy(task), seed)
         else:
             raise InputError(
                 f"task {origin_of('task', task).name} has no samples to be checked on; "
@@ -80,7 +118,7 @@ class TaskBench:
         self._known = functools.lru_cache(maxsize=4 * examples + 16)(self._find)
         if generates:
             self.source = "samples from its strategy"
-            self.samples = sampling.own_strategy(self.task) if strategy is None else sampling.labelled(strategy)
+            self.samples = own_strategy(self.task) if strategy is None else labelled(strategy)
         else:
             pool = self._pool(training, examples)
             self.source = f"{len(pool)} of the {len(training):,} samples in {'the data' if data else 'its demo'}"
@@ -163,7 +201,7 @@ class TaskBench:
     def _pool(self, samples: Sequence[Sample], examples: int) -> list[Sample]:
         """As many samples as brute force can afford, those with the fewest candidates first."""
         sized: list[tuple[int, Sample]] = []
-        for row in sampling.spread(self.task, samples, self.seed, max(examples, _FEWEST_SAMPLES)):
+        for row in spread(self.task, samples, self.seed, max(examples, _FEWEST_SAMPLES)):
             sample, size = samples[row], 0
             with suppress(Exception):  # A law will meet the same exception, and report it with its case.
                 pairs, complete = listing(self.task, sample.x, self.task.outputs(sample.x))
