@@ -21,6 +21,7 @@ from spl_framework.files.writing import write_output
 EXPERIMENTS: Mapping[str, Experiment] = {"coref": coref, "motif": motif, "digits": digits, "objects": objects}
 _TITLE = "The paper's experiments, repeated"
 _PAPER = "Kumar, Packer and Koller, Self-Paced Learning for Latent Variable Models, NIPS 2010."
+_IMAGE = "images/reproduce-{}.png"
 _ALIASES = {"mammals": "objects"}
 _SCALES = {
     "quick": "This is the quick subset.",
@@ -66,7 +67,9 @@ class Reproduction:
             "index.html": presentation.page(_TITLE, lead, self.sections, warnings, command),
         }
         write_output(folder, [(name, text.encode(errors="replace")) for name, text in texts.items()])
-        write_output(folder, [(_image(chart.name), chart.png) for each in self.sections for chart in each.charts])
+        write_output(
+            folder, [(_IMAGE.format(chart.name), chart.png) for each in self.sections for chart in each.charts]
+        )
 
 
 def choose_experiments(task: str | None) -> list[str]:
@@ -104,10 +107,6 @@ def run_experiments(
     return Reproduction(setting.scale, results, [opening, *sections], reused)
 
 
-def _image(name: str) -> str:
-    return f"images/reproduce-{name}.png"
-
-
 def _markdown(sections: Sequence[Section]) -> Iterator[str]:
     for section in sections:
         yield f"### {section.title}"
@@ -117,4 +116,4 @@ def _markdown(sections: Sequence[Section]) -> Iterator[str]:
                 yield f"**{table.title}**"
             rows = table.header, ["---"] * len(table.header), *table.rows
             yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        yield from (f"![{chart.caption}]({_image(chart.name)})" for chart in section.charts)
+        yield from (f"![{chart.caption}]({_IMAGE.format(chart.name)})" for chart in section.charts)
