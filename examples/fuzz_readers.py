@@ -117,6 +117,13 @@ def motif_cases():
     yield Case("a", "name,sequence,label\n" + "".join(f"s{n},{x},{n % 2}\n" for n, x in enumerate(dna)))
     yield Case("a", "".join(f"{x};k{n % 2}\n" for n, x in enumerate(dna)), {"bound": "k1", "column": "2"})
     yield Case("a", "".join(f"{n}.5\t{x}\n" for n, x in enumerate(dna)), {"positives": 2})
+    yield Case(
+        "a",
+        "".join(f"@r{n} x\n{x}\n+\n{mark}{'I' * 19}\n" for n, (x, mark) in enumerate(zip(dna, ">@+#", strict=False))),
+    )
+    for separator in "\t ":
+        kmers = (" ".join(x[start : start + 6] for start in range(15)) for x in dna)
+        yield Case("a", "".join(f"{x}{separator}{n % 2}\n" for n, x in enumerate(kmers)))
 
 
 def digits_cases():
@@ -128,6 +135,10 @@ def digits_cases():
     yield Case("a.npz", npy(images.reshape(2, 16) / 255, np.array(["a", "b"])))
     yield Case("a.npz", npy(images[..., None].astype("i8"), np.eye(2)))
     yield Case("a.npz", zipped([("x_train.npy", npy(images)), ("y_train.npy", npy(labels))]))
+    wild = RNG.random((4, 4, 4), np.float32)
+    wild[1, 2, 2] = -999
+    yield Case("emnist-x.npy", npy(wild))
+    yield Case("emnist-y.npy", npy(np.arange(4)), data="emnist-x.npy")
     rows = "".join(
         f"{y},{','.join(map(str, x.ravel() * (x.ravel() > 200)))}\n" for x, y in zip(images, labels, strict=True)
     )
@@ -180,7 +191,7 @@ class ReaderTarget:
 
     def write(self, case, content):
         # A changed zip fails its checksum, so bare arrays are fuzzed too, and zipped afterwards.
-        if content.startswith(NPY):
+        if content.startswith(NPY) and not case.name.endswith(".npy"):
             names = ("a.png.npy", "b.png.npy") if self.name == "objects" else ("x.npy", "y.npy")
             content = zipped(zip(names, (NPY + part for part in content.split(NPY)[1:]), strict=False))
         Path(case.name).write_bytes(content)

@@ -24,10 +24,11 @@ def images_of(samples: Sequence[Sample], ink: str) -> AnyArray:
 
 def standardise(images: AnyArray, ink: str) -> AnyArray:
     """Convert a stack of grey images with any range of values. Those in MNIST's form pass unchanged."""
-    low, high = float(images.min()), float(images.max())
-    dark = ink == "dark" or (ink == "auto" and np.median(_border(images[:1000])) > (low + high) / 2)
-    if low >= 0 and high <= 1:
-        images = images * np.float32(255)
+    # Each image is scaled by itself and has one vote on the ink, so that no pixel sways another image.
+    low, high = images.min(axis=(1, 2)), images.max(axis=(1, 2))
+    dark = ink == "dark" or (ink == "auto" and _has_dark_ink(images[low < high] if (low == high).any() else images))
+    if (fractions := (low >= 0) & (high > 0) & (high <= 1)).any():
+        images = images * np.where(fractions, 255, 1).astype(np.float32)[:, None, None]
     if dark:
         images = 255 - (images if images.dtype == np.uint8 else images.astype(np.float64))
     result = np.empty((len(images), SIDE, SIDE), np.uint8)
@@ -42,6 +43,13 @@ def standardise(images: AnyArray, ink: str) -> AnyArray:
         image = _without_paper(images[number].astype(np.float64))
         result[number] = np.rint(255 * (image if image.shape == (SIDE, SIDE) else _framed(image)))
     return result
+
+
+def _has_dark_ink(images: AnyArray) -> bool:
+    """Whether most images have a border that is lighter than the middle of their range."""
+    images = images[:: len(images) // 1000 + 1]
+    middles = images.min(axis=(1, 2)) / 2 + images.max(axis=(1, 2)) / 2
+    return bool(2 * np.count_nonzero(np.median(_border(images), axis=1) > middles) > len(images))
 
 
 def _border(images: AnyArray) -> AnyArray:

@@ -23,6 +23,9 @@ class DigitsOptions:
     ink: Literal["auto", "dark", "light"] = option(
         "auto", "Whether the ink is darker or lighter than the paper. auto judges by the border.", reading=True
     )
+    transpose: bool | None = option(
+        None, "Swap the rows and columns of the images in arrays and tables. By default only EMNIST's.", reading=True
+    )
 
     def __post_init__(self) -> None:
         if self.angles % 2 == 0:

@@ -23,10 +23,13 @@ class DigitsTask(ClassTask[AnyArray]):
             {"features": "pixels", "components": 10, "angles": 11, "max_angle": 60.0, "angle_cost": False}, C=150.0
         )
     }
+    # A model that may have learnt from EMNIST's images as they are stored must go on reading them so.
+    _turns_emnist = False
 
     def __init__(self, options: DigitsOptions) -> None:
         self.options = options
         self.features = Features(options)
+        self._turns_emnist = options.transpose is not False
 
     @property
     def n_features(self) -> int:
@@ -56,15 +59,20 @@ class DigitsTask(ClassTask[AnyArray]):
 
     def state(self) -> Mapping[str, Any]:
         pca = self.features.projection
-        return {**super().state(), **({"pca_mean": pca.mean, "pca_axes": pca.axes} if pca else {})}
+        return {
+            **super().state(),
+            **({"pca_mean": pca.mean, "pca_axes": pca.axes} if pca else {}),
+            **({"turns_emnist": True} if self._turns_emnist else {}),
+        }
 
     def restore(self, state: Mapping[str, Any], version: int) -> None:
         super().restore(state, version)
         pca = Projection(state["pca_mean"], state["pca_axes"]) if self.options.components else None
         self.features = Features(self.options, pca)
+        self._turns_emnist = bool(state.get("turns_emnist"))
 
     def read(self, reading: Reading) -> Sequence[Sample[AnyArray]]:
-        return read_samples(reading, self.options)
+        return read_samples(reading, self.options, self._turns_emnist)
 
     def demo(self, rng: np.random.Generator) -> Sequence[Sample[AnyArray, str]]:
         return drawn_digits(self.options.classes, rng)

@@ -7,7 +7,7 @@ import numpy as np
 from spl_framework import InputError, IntArray
 
 BOUND, CONTROL = "bound", "control"
-BASES = "ACGT"
+BASES, RNA_BASES = "ACGT", "ACGU"
 AMBIGUOUS = "NRYSWKMBDHVX"
 UNKNOWN = 4
 N_CODES = 5
@@ -29,6 +29,12 @@ def foreign_letter(text: str) -> str | None:
 def plain_share(text: str) -> float:
     """The share of A, C, G, T, U and masked letters, which tells DNA from protein and from words."""
     return 1 - len(text.encode("ascii", "replace").translate(None, b"ACGTUNXacgtunx")) / max(len(text), 1)
+
+
+def is_rna(sequences: Sequence[str]) -> bool:
+    """Whether more sequences are written with U than with T. Each has one vote, so a stray letter decides nothing."""
+    excess = (x.count("U") + x.count("u") - x.count("T") - x.count("t") for x in sequences)
+    return sum((more > 0) - (more < 0) for more in excess) > 0
 
 
 def encode(text: str) -> IntArray:

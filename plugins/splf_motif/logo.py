@@ -5,7 +5,6 @@ import io
 import numpy as np
 
 from spl_framework import FloatArray
-from splf_motif.alphabet import BASES
 
 _COLOURS = ("#109648", "#255c99", "#f0a81e", "#d62839")
 
@@ -16,7 +15,7 @@ def letter_heights(counts: FloatArray) -> FloatArray:
     return shares * (2 + (shares * np.log2(np.maximum(shares, 1e-12))).sum(axis=1, keepdims=True))
 
 
-def draw_logo(counts: FloatArray, file_format: str) -> bytes:
+def draw_logo(counts: FloatArray, bases: str, file_format: str) -> bytes:
     from matplotlib.figure import Figure
     from matplotlib.font_manager import FontProperties
     from matplotlib.patches import PathPatch
@@ -24,7 +23,7 @@ def draw_logo(counts: FloatArray, file_format: str) -> bytes:
     from matplotlib.transforms import Bbox, BboxTransform
 
     font = FontProperties(family="DejaVu Sans", weight="bold")
-    glyphs = [TextPath((0, 0), base, size=100, prop=font) for base in BASES]
+    glyphs = [TextPath((0, 0), base, size=100, prop=font) for base in bases]
     figure = Figure(figsize=(1 + 0.42 * len(counts), 2.3), layout="constrained")
     axes = figure.add_subplot()
     for position, heights in enumerate(letter_heights(counts), 1):

@@ -9,7 +9,7 @@ from spl_framework import Preset, option
 @dataclass(frozen=True)
 class MotifOptions:
     width: int | None = option(None, "The motif's width. By default the data decides.", minimum=2, maximum=100)
-    strands: Literal["both", "forward"] = option("both", "Where a site may lie. Use forward for RNA.")
+    strands: Literal["both", "forward"] = option("both", "Where a site may lie in DNA. RNA has one strand.")
     background: int = option(
         0, "Score a site against the words of this length that it replaces; 0 for none.", minimum=0, maximum=3
     )
@@ -31,6 +31,7 @@ class MotifOptions:
         minimum=1,
         maximum=100,
     )
+    alphabet: Literal["auto", "dna", "rna"] = option("auto", "auto takes sequences that are written with U as RNA.")
 
 
 PAPER = Preset(

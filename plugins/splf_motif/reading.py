@@ -16,7 +16,7 @@ from splf_motif.records import Records, read_unless_table
 from splf_motif.shuffle import shuffled
 from splf_motif.tables import read_sequence_table
 
-_SUFFIXES = (".fa", ".fasta", ".fna", ".fas", ".s", ".seq", ".sites", ".data", ".txt", ".tsv", ".csv")
+_SUFFIXES = (".fa", ".fasta", ".fna", ".fas", ".fq", ".fastq", ".s", ".seq", ".sites", ".data", ".txt", ".tsv", ".csv")
 _ENOUGH_CONTROLS = 2000
 _MOST_SHUFFLES = 10
 
@@ -59,7 +59,7 @@ def _paths(source: Source) -> list[Path]:
 
 def _read_file(path: Path, label: str | None, options: MotifOptions, with_labels: bool) -> Records:
     records = read_unless_table(path) or read_sequence_table(path, options, with_labels and label is None)
-    records.check()
+    records.finish()
     if label is not None:
         records.labels = [label] * len(records.sequences)
     return records

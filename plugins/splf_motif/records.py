@@ -1,4 +1,4 @@
-"""One file's sequences: FASTA, and the ``name:label:flag:SEQUENCE`` lines of the paper's data."""
+"""One file's sequences: FASTA, FASTQ, and the ``name:label:flag:SEQUENCE`` lines of the paper's data."""
 
 import itertools
 import re
@@ -9,11 +9,16 @@ from pathlib import Path
 from spl_framework import InputError
 from spl_framework.files import read_lines
 from splf_motif.alphabet import foreign_letter, plain_share
+from splf_motif.kmers import find_overlap, merged
 
 _PAPER_LINE = re.compile(r"(.*):\s*([+-]?\d+)\s*:\s*[+-]?\d+\s*:\s*+([^:,;\t]*)")
 _MATRIX_ROW = re.compile(r"[\d.]+(\s+[\d.]+){3,}")
 _PROTEIN = "this looks like protein, and the motif task takes DNA or RNA; give nucleotide sequences"
 _OPENING_LINES = 50
+_OTHER_FORMATS = {
+    r"@(HD|SQ|RG|PG)\t[A-Z]{2}:": "this is SAM; convert it with `samtools fasta`",
+    r"LOCUS\s.*\bbp\b|ID   .*\bBP\.": "this is a GenBank or EMBL record; save it as FASTA",
+}
 
 
 @dataclass
@@ -29,14 +34,25 @@ class Records:
 
     def add(self, name: str, sequence: str, line: int) -> None:
         if foreign_letter(sequence):
-            sequence = "".join(sequence.split())
-            if letter := foreign_letter(sequence):
-                raise InputError(_complaint(sequence, letter), self.path, line)
+            sequence = " ".join(sequence.split())
+            if letter := foreign_letter(bases := sequence.replace(" ", "")):
+                raise InputError(_complaint(bases, letter), self.path, line)
         self.names.append(name if name.isprintable() else "".join(c if c.isprintable() else " " for c in name))
         self.sequences.append(sequence)
         self.lines.append(line)
 
-    def check(self) -> None:
+    def finish(self) -> None:
+        """Join the sequences that are written in pieces, and check the whole."""
+        spaced = [row for row, sequence in enumerate(self.sequences) if " " in sequence]
+        overlap = find_overlap(self.sequences[row] for row in spaced)
+        for row in spaced:
+            if (sequence := merged(self.sequences[row], overlap)) is None:
+                raise InputError(
+                    f"the file's k-mers overlap by {overlap} base(s), but these do not; fix or remove the sequence",
+                    self.path,
+                    self.lines[row],
+                )
+            self.sequences[row] = sequence
         if not any(self.sequences):
             raise InputError("the file holds no sequence; give FASTA or a table of sequences", self.path)
         # Most amino acids have a letter that is also an ambiguous base.
@@ -45,17 +61,28 @@ class Records:
 
 
 def read_unless_table(path: Path) -> Records | None:
-    """Read FASTA or the paper's format, which their first lines tell apart from tables."""
+    """Read FASTA, FASTQ or the paper's format, which their first lines tell apart from tables."""
     opening = [line for _, line in itertools.islice(_filled_lines(path), _OPENING_LINES)]
+    for pattern, advice in _OTHER_FORMATS.items():
+        if opening and re.match(pattern, opening[0]):
+            raise InputError(advice, path)
+    # First, because a line of qualities can look like anything else.
+    if _is_fastq(opening):
+        return _read_fastq(path)
     if _holds_matrices(opening):
         raise InputError("this holds motif matrices, not sequences; give FASTA or a table of sequences", path)
     if any(line.startswith(">") for line in opening):
         return _read_fasta(path)
-    if len(opening) > 2 and opening[0].startswith("@") and opening[2].startswith("+"):
-        raise InputError("this is FASTQ; convert it to FASTA, for example with `seqtk seq -a`", path)
     if any((match := _PAPER_LINE.fullmatch(line)) and match[3].isalpha() for line in opening[:3]):
         return _read_paper(path)
     return None
+
+
+def _is_fastq(opening: list[str]) -> bool:
+    marked = list(itertools.dropwhile(lambda line: line[0] not in "@>", opening))
+    if len(marked) < 2 or marked[0][0] != "@":
+        return False
+    return marked[1].isalpha() or any(line[0] == "+" for line in marked[1:3])
 
 
 def _holds_matrices(opening: list[str]) -> bool:
@@ -75,15 +102,47 @@ def _read_fasta(path: Path) -> Records:
     entries: list[tuple[str, int, list[str]]] = []
     for number, line in _filled_lines(path):
         if line[0] == ">":
-            entries.append(("".join(line[1:].split(maxsplit=1)[:1]), number, []))
+            entries.append((_first_word(line[1:]), number, []))
         elif entries:
             entries[-1][2].append(line)
         elif plain_share(line) > 0.9:
             raise InputError("a sequence stands before the first '>' line; give it one", path, number)
     records = Records(path)
     for name, number, lines in entries:
-        records.add(name, "".join(lines), number)
+        # Spaces within lines part words, and then so does a line's end.
+        records.add(name, (" " if lines and len(lines[0].split(maxsplit=1)) > 1 else "").join(lines), number)
     return records
+
+
+def _read_fastq(path: Path) -> Records:
+    """Qualities may be wrapped and may start with any character, so only their count says where a read ends."""
+    records = Records(path)
+    lines = ((number, line.strip()) for number, line in enumerate(read_lines(path), 1) if line.strip())
+    for number, title in lines:
+        if title[0] != "@":
+            if title[0] in "#;" or (not records.sequences and plain_share(title) <= 0.9):
+                continue
+            raise InputError("expected the '@' line of a FASTQ read; fix or remove the line", path, number)
+        parts, qualities, line = [], 0, ""
+        for _, line in lines:
+            if line[0] in "+@":
+                break
+            parts.append(line)
+        sequence, has_plus = "".join(parts), line.startswith("+")
+        while has_plus and qualities < len(sequence) and (line := next(lines, (0, ""))[1]):
+            qualities += len(line)
+        if not has_plus or qualities != len(sequence):
+            raise InputError(
+                "this FASTQ read lacks its '+' line or one quality for each base; copy the file again if it is cut",
+                path,
+                number,
+            )
+        records.add(_first_word(title[1:]), sequence, number)
+    return records
+
+
+def _first_word(text: str) -> str:
+    return "".join(text.split(maxsplit=1)[:1])
 
 
 def _read_paper(path: Path) -> Records:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from spl_framework import FloatArray, IntArray
-from splf_motif.alphabet import reverse_complement
+from splf_motif.alphabet import BASES, RNA_BASES, reverse_complement
 from splf_motif.linker import Linker
 from splf_motif.windows import Shape, WindowBatch
 
@@ -29,6 +29,11 @@ class Scanner:
 
     shape: Shape
     linker: Linker = field(default_factory=Linker)
+    rna: bool = False
+
+    @property
+    def bases(self) -> str:
+        return RNA_BASES if self.rna else BASES
 
     def searched(self, x: str) -> str:
         start, end = self.linker.insert(x)

@@ -24,6 +24,7 @@ def summarise_run(scanner: Scanner, run: Run) -> Summary:
         "consensus": "".join(BASES[base] for base in counts.argmax(axis=1)),
         "iupac": "".join(map(_degenerate, counts)),
         "width": scanner.shape.width,
+        **({"alphabet": "RNA", "strands": "forward"} if scanner.rna else {}),
         "sites": round(counts[0].sum()),
         "too_short": scanner.count_too_short(sequences),
         "counts": counts.tolist(),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from spl_framework import InputError, warn
 from spl_framework.files import Table, TableRow, read_table
 from splf_motif.alphabet import BOUND, CONTROL, plain_share
+from splf_motif.kmers import find_overlap
 from splf_motif.labels import meaning
 from splf_motif.options import MotifOptions
 from splf_motif.records import Records
@@ -22,7 +24,7 @@ _GROUPED_DIGITS = re.compile(r"[+\-−]?\d[\d.,'\s]*")
 
 
 def read_sequence_table(path: Path, options: MotifOptions, with_labels: bool) -> Records:
-    table = read_table(path, _SEQUENCE)
+    table = _with_kmers_joined(read_table(path, _SEQUENCE))
     columns = _Columns(table, list(table.rest))
     records = Records(path)
     outcome = columns.outcome(options) if with_labels else None
@@ -35,6 +37,34 @@ def read_sequence_table(path: Path, options: MotifOptions, with_labels: bool) ->
     elif outcome is not None:
         records.labels = [row.cells[outcome] for row in columns.rows]
     return records
+
+
+def _with_kmers_joined(table: Table) -> Table:
+    """Where the table's separator also parts a sequence's k-mers, make one cell of them."""
+    rows = [table.first, *table.rest]
+    sampled = (rows[1:] or rows)[:_SAMPLED_ROWS]
+    texts = map("".join, zip(*(row.cells for row in sampled), strict=True))
+    pieces = [column for column, text in enumerate(texts) if len(text) > len(sampled) and _base_share(text) >= 0.9]
+    if len(pieces) >= 3 and table.column(*_SEQUENCE) is None:
+        start, end = pieces[0], pieces[-1] + 1
+        while end < len(table.first.cells) and all(_base_share(row.cells[end]) >= 0.9 for row in sampled):
+            end += 1  # Columns that only the longer sequences fill.
+        if find_overlap(" ".join(row.cells[start:end]) for row in sampled):
+            rows = [
+                TableRow(row.line, [*row.cells[:start], " ".join(row.cells[start:end]), *row.cells[end:]])
+                for row in rows
+            ]
+        elif len({len(sampled[0].cells[column]) for column in pieces[:-1]}) == 1:
+            raise InputError(
+                f"{len(pieces)} columns hold pieces of sequence that do not overlap; "
+                "join them, or put the header 'sequence' above the one to read",
+                table.path,
+            )
+    return replace(table, first=rows[0], rest=iter(rows[1:]))
+
+
+def _base_share(text: str) -> float:
+    return plain_share(text.replace(" ", ""))
 
 
 class _Columns:
@@ -88,7 +118,7 @@ class _Columns:
 
     def _starts_with_header(self) -> bool:
         cells = self.table.first.cells
-        if not cells[self.sequence] or plain_share(cells[self.sequence]) >= 0.8:
+        if not cells[self.sequence] or _base_share(cells[self.sequence]) >= 0.8:
             return False
         # A number beside a word is a damaged row of data. Numbers alone are how pandas names columns.
         return _is_numeric(cells[self.sequence]) or not any(map(_is_numeric, cells))
@@ -119,7 +149,7 @@ class _Columns:
 
     def _most_like_dna(self) -> int:
         texts = ["".join(cells) for cells in self.cells]
-        sizes = [len(text) * (plain_share(text) >= 0.7) / len(self.cells[0]) for text in texts]
+        sizes = [len(text) * (_base_share(text) >= 0.7) / len(self.cells[0]) for text in texts]
         if max(sizes) < 3:
             raise InputError(
                 "found no DNA or RNA sequences (protein, coordinates and motif matrices are not read); "

@@ -22,9 +22,9 @@ from spl_framework import (
     View,
     warn,
 )
-from splf_motif.alphabet import BOUND, CONTROL
+from splf_motif.alphabet import BOUND, CONTROL, is_rna
 from splf_motif.demo import planted_samples
-from splf_motif.linker import Linker, find_linker
+from splf_motif.linker import Linker, find_linker, thinned
 from splf_motif.logo import draw_logo
 from splf_motif.options import PAPER, MotifOptions
 from splf_motif.reading import read_sequences
@@ -35,6 +35,7 @@ from splf_motif.windows import Shape, WindowBatch
 from splf_motif.writers import formats_of, scan_results
 
 _SHIFTS = (-1, 1, -2, 2)
+_TELLING_SEQUENCES = 1000
 
 
 class MotifTask(ClassTask[str]):
@@ -50,7 +51,7 @@ class MotifTask(ClassTask[str]):
 
     def __init__(self, options: MotifOptions) -> None:
         self.options = options
-        self._adopt(np.zeros((options.width or NARROWEST, 4)), Linker())
+        self._adopt(np.zeros((options.width or NARROWEST, 4)), Linker(), options.alphabet == "rna")
 
     @property
     def n_features(self) -> int:
@@ -102,9 +103,10 @@ class MotifTask(ClassTask[str]):
                     f"the bound sequences {end} with the same {len(bases)} bases ({bases[:60]}), which are left out "
                     "as a linker; -o trim_linker=false keeps them"
                 )
-        self._adopt(np.zeros((options.width or NARROWEST, 4)), linker)
+        rna = self._takes_as_rna(bound, control)
+        self._adopt(np.zeros((options.width or NARROWEST, 4)), linker, rna)
         if options.width is None or options.start == "enriched":
-            self._adopt(find_seed(self.scanner, bound, control, options.width), linker)
+            self._adopt(find_seed(self.scanner, bound, control, options.width), linker, rna)
         width = self.scanner.shape.width
         if all(len(self.scanner.searched(x)) < width for x in bound):
             raise InputError(
@@ -112,11 +114,12 @@ class MotifTask(ClassTask[str]):
             )
 
     def state(self) -> Mapping[str, Any]:
-        return {"seed": self._seed, "linker": [self.scanner.linker.head, self.scanner.linker.tail]}
+        linker = self.scanner.linker
+        return {"seed": self._seed, "linker": [linker.head, linker.tail], **({"rna": True} if self.scanner.rna else {})}
 
     def restore(self, state: Mapping[str, Any], version: int) -> None:
         head, tail = map(str, state["linker"])
-        self._adopt(np.asarray(state["seed"], np.float64), Linker(head, tail))
+        self._adopt(np.asarray(state["seed"], np.float64), Linker(head, tail), bool(state.get("rna")))
 
     def read(self, reading: Reading) -> Sequence[Sample[str]]:
         return read_sequences(reading, self.options)
@@ -143,7 +146,7 @@ class MotifTask(ClassTask[str]):
         return [
             Picture(
                 "Motif",
-                draw_logo(np.array(run.summary["counts"]), "png"),
+                draw_logo(np.array(run.summary["counts"]), self.scanner.bases, "png"),
                 f"{run.summary['consensus']}, from {run.summary['sites']:,} sites in bound sequences.",
             ),
             Curve(
@@ -154,11 +157,23 @@ class MotifTask(ClassTask[str]):
             ),
         ]
 
-    def _adopt(self, seed: FloatArray, linker: Linker) -> None:
+    def _takes_as_rna(self, bound: Sequence[str], control: Sequence[str]) -> bool:
+        if self.options.alphabet != "auto":
+            return self.options.alphabet == "rna"
+        # One class is enough: shuffles, and controls cut from a genome, are written with T.
+        rna = any(is_rna(thinned(sequences, _TELLING_SEQUENCES)) for sequences in (bound, control))
+        if rna and self.options.strands == "both":
+            warn(
+                "the sequences hold U, so they are taken as RNA and one strand is searched; -o alphabet=dna tries both"
+            )
+        return rna
+
+    def _adopt(self, seed: FloatArray, linker: Linker, rna: bool) -> None:
         """The seed matrix fixes the width, and places the first sites."""
         options = self.options
-        shape = Shape(len(seed), 2 if options.strands == "both" else 1, options.background, options.skip_last)
-        self.scanner = Scanner(shape, linker)
+        strands = 2 if options.strands == "both" and not rna else 1
+        shape = Shape(len(seed), strands, options.background, options.skip_last)
+        self.scanner = Scanner(shape, linker, rna)
         self._seed = seed
         self._seed_tables = shape.tables(np.append(seed, np.zeros(shape.n_features - seed.size)))
 

@@ -1,5 +1,6 @@
 """Results as files: each sequence's best site, the matrix and the logo."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 
 from spl_framework import FloatArray, Format, IntArray, Results, warn
 from spl_framework.files import csv_text
-from splf_motif.alphabet import BASES, BOUND
+from splf_motif.alphabet import BOUND, is_rna
+from splf_motif.linker import thinned
 from splf_motif.logo import draw_logo
 from splf_motif.scanner import Scanner
 
@@ -20,8 +22,8 @@ def formats_of(scanner: Scanner) -> list[Format]:
         Format("csv", f"{table}, with commas.", partial(_table, scanner, ","), (".csv",)),
         Format("bed", "Each sequence's best site, as BED6.", partial(_bed, scanner), (".bed",)),
         Format("meme", "The matrix in MEME minimal format.", partial(_meme, scanner), (".meme",), needs_data=False),
-        Format("logo", "The sequence logo as PNG.", partial(_logo, "png"), (".png",), needs_data=False),
-        Format("svg", "The sequence logo as SVG.", partial(_logo, "svg"), (".svg",), needs_data=False),
+        Format("logo", "The sequence logo as PNG.", partial(_logo, scanner, "png"), (".png",), needs_data=False),
+        Format("svg", "The sequence logo as SVG.", partial(_logo, scanner, "svg"), (".svg",), needs_data=False),
     ]
 
 
@@ -33,6 +35,8 @@ def scan_results(scanner: Scanner, results: Results) -> tuple[IntArray, FloatArr
             f"{short:,} of {len(sequences):,} sequences are too short for the motif of {scanner.shape.width} bases; "
             "they are scored as if filled up with N, and get no site"
         )
+    if scanner.shape.strands == 2 and is_rna(thinned(sequences, 1000)):
+        warn("the sequences hold U, as RNA does, but this model searches both strands; train one with -o alphabet=rna")
     return scanner.best_sites(results.w, sequences)
 
 
@@ -60,23 +64,29 @@ def _table(scanner: Scanner, separator: str, results: Results) -> str:
 def _bed(scanner: Scanner, results: Results) -> str:
     return "".join(
         f"{'_'.join(row['name'].split())}\t{row['start'] - 1}\t{row['end']}\t{row['site']}\t"
-        f"{row['score']:.6g}\t{row['strand']}\n"
+        f"{_bed_score(row['score'])}\t{row['strand']}\n"
         for row in _rows(scanner, results)
         if row["site"]
     )
 
 
+def _bed_score(score: float) -> int:
+    """BED takes whole numbers from 0 to 1000. Rounding up keeps every hit above 0."""
+    return math.ceil(min(max(100 * score, 0), 1000))
+
+
 def _meme(scanner: Scanner, results: Results) -> str:
     summary = results.summary
     counts = np.array(summary["counts"])
-    frequencies = zip(BASES, summary["base_frequencies"], strict=True)
+    frequencies = zip(scanner.bases, summary["base_frequencies"], strict=True)
     lines = [
         "MEME version 4\n",
-        f"ALPHABET= {BASES}\n",
-        f"strands: {'+ -' if scanner.shape.strands == 2 else '+'}\n",
+        f"ALPHABET= {scanner.bases}\n",
+        # The format has this line only for alphabets with a complement.
+        *([] if scanner.rna else [f"strands: {'+ -' if scanner.shape.strands == 2 else '+'}\n"]),
         "Background letter frequencies",
         " ".join(f"{base} {share:.4f}" for base, share in frequencies) + "\n",
-        f"MOTIF {summary['consensus']}",
+        f"MOTIF {summary['consensus'].replace('T', scanner.bases[3])}",
         # Some readers insist on an E-value. None is computed, and 0 is the format's default.
         f"letter-probability matrix: alength= 4 w= {len(counts)} nsites= {summary['sites']} E= 0",
         *(" ".join(f"{share:.6f}" for share in row / row.sum()) for row in counts),
@@ -84,5 +94,5 @@ def _meme(scanner: Scanner, results: Results) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _logo(file_format: str, results: Results) -> bytes:
-    return draw_logo(np.array(results.summary["counts"]), file_format)
+def _logo(scanner: Scanner, file_format: str, results: Results) -> bytes:
+    return draw_logo(np.array(results.summary["counts"]), scanner.bases, file_format)

@@ -110,7 +110,9 @@ def read_bytes(path: Path, count: int) -> bytes:
 
 
 def read_arrays(path: Path) -> dict[str, AnyArray]:
-    """The arrays of an ``.npz`` file. Pickled objects are refused."""
+    """The arrays of an ``.npz`` file, or that of an ``.npy`` file as "arr_0". Pickled objects are refused."""
+    if read_bytes(path, len(np.lib.format.MAGIC_PREFIX)) == np.lib.format.MAGIC_PREFIX:
+        return {"arr_0": _read_npy(path)}
     try:
         _check_not_a_pipe(path)
         with zipfile.ZipFile(path) as archive:
@@ -125,19 +127,40 @@ def read_arrays(path: Path) -> dict[str, AnyArray]:
         raise InputError(f"cannot be read as .npz ({error}); write it again with numpy.savez", path) from None
 
 
+def _read_npy(path: Path) -> AnyArray:
+    with _opened(path, "rb") as file:
+        size = 0
+        while size <= limits.MAX_UNPACKED_BYTES and (chunk := file.read(2**20)):
+            size += len(chunk)
+        if size > limits.MAX_UNPACKED_BYTES:
+            raise _too_large(path)
+        file.seek(0)
+        try:
+            array = _array_in(file, "the file", size)
+            if file.read(1):
+                raise ValueError("more follows its first array")
+        except (ValueError, OverflowError, RuntimeError) as error:
+            raise InputError(f"cannot be read as .npy ({error}); write one array with numpy.save", path) from None
+    return array
+
+
 def arrays_in(archive: zipfile.ZipFile) -> dict[str, AnyArray]:
     """Every ``.npy`` member. Raises one of `ZIP_FAULTS` if any is damaged."""
     arrays = {}
     for member in archive.infolist():
         if member.filename.endswith(".npy"):
             with open_member(archive, member) as file:
-                _check_npy_header(file, member)
-                file.seek(0)
-                array = np.lib.format.read_array(file, allow_pickle=False)
-            if _holds_false_characters(array):
-                raise ValueError(f"{member.filename} holds text that is not Unicode")
-            arrays[member.filename.removesuffix(".npy")] = array
+                arrays[member.filename.removesuffix(".npy")] = _array_in(file, member.filename, member.file_size)
     return arrays
+
+
+def _array_in(file: IO[bytes], name: str, size: int) -> AnyArray:
+    _check_npy_header(file, name, size)
+    file.seek(0)
+    array = np.lib.format.read_array(file, allow_pickle=False)
+    if _holds_false_characters(array):
+        raise ValueError(f"{name} holds text that is not Unicode")
+    return array
 
 
 def _holds_false_characters(array: AnyArray) -> bool:
@@ -156,7 +179,7 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     return archive.open(member)
 
 
-def _check_npy_header(file: IO[bytes], member: zipfile.ZipInfo) -> None:
+def _check_npy_header(file: IO[bytes], name: str, size: int) -> None:
     """NumPy allocates whatever the header claims before it reads."""
     npy = np.lib.format
     try:
@@ -164,9 +187,9 @@ def _check_npy_header(file: IO[bytes], member: zipfile.ZipInfo) -> None:
         shape, _, dtype = read_header(file)
     # Python's parser raises MemoryError for an expression that is nested too deeply.
     except (SyntaxError, TypeError, LookupError, MemoryError, tokenize.TokenError):
-        raise ValueError(f"{member.filename} has a damaged header") from None
-    if math.prod(shape) * max(dtype.itemsize, 1) > member.file_size:
-        raise ValueError(f"{member.filename} is shorter than its header says")
+        raise ValueError(f"{name} has a damaged header") from None
+    if math.prod(shape) * max(dtype.itemsize, 1) > size:
+        raise ValueError(f"{name} is shorter than its header says")
 
 
 @contextmanager

@@ -84,6 +84,26 @@ def test_listing_follows_links_and_leaves_out_litter(tmp_path):
     assert len(list_files(root)) == 5
 
 
+def npy(*arrays):
+    file = io.BytesIO()
+    for array in arrays:
+        np.save(file, array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("name", "pack"), [("a.npy", bytes), ("a", bytes), ("a.npy.gz", gzip.compress)])
+def test_one_array_is_read_whatever_its_name(tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(npy(np.arange(4))))
+    assert read_arrays(tmp_path / name)["arr_0"].tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("content", [npy([{}]), npy(range(4))[:-1], npy(range(4))[:20], npy([1], [2])], ids=len)
+def test_a_pickled_cut_or_appended_array_is_refused(tmp_path, content):
+    (tmp_path / "a.npy").write_bytes(content)
+    with pytest.raises(InputError, match=r"cannot be read as \.npy"):
+        read_arrays(tmp_path / "a.npy")
+
+
 def test_pickled_arrays_are_refused(tmp_path):
     np.savez(tmp_path / "a.npz", np.array([{}]))
     with pytest.raises(InputError, match=r"cannot be read as \.npz"):

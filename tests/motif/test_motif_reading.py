@@ -115,7 +115,7 @@ def test_an_array_needs_no_labels_for_prediction(read):
         ([f">a\n{A}\n>b\nACGT-ACGT\n"], {}, "line 3: .*'-' at base 5.*gaps"),
         ([f"ACGTTGCAAGGCTTAC3,1\n{B},0\n"], {}, "line 1: .*'3'"),
         ([f"{A}\n>b\n{B}\n"], {}, "line 1: .*before the first"),
-        ([f"@r\n{A}\n+\n{'I' * 16}\n"], {}, "FASTQ"),
+        ([f"@r\n{A}\n+\n{'I' * 15}\n"], {}, "FASTQ"),
         ([">MA0004.1 Arnt\nA [ 4 19 0 ]\nC [ 16 0 20 ]\n"], {}, "motif matrices"),
         (["chr1\t100\t200\nchr2\t300\t400\n"], {}, "coordinates"),
         ([f"3\nrn:1:0:{A}\nrn:-1:0:{B}\n"], {}, "counts 3 sequences but 2 follow"),
