@@ -45,6 +45,7 @@ from spl_framework.tasks.protocols import (
     Fits,
     HasDemo,
     HasPresets,
+    HasRepeatKey,
     HasStrata,
     ListsCandidates,
     ProposesMoves,

@@ -45,6 +45,9 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
     def document_of(self, x: MentionAt) -> Document:
         return x.document
 
+    def repeat_key(self, sample: Sample[MentionAt]) -> object:
+        return super().repeat_key(sample), sample.x.mention
+
     def edges_of(self, x: MentionAt, h: int) -> IntArray:
         return np.array([] if h == NEW else [x.mention, h], np.int32).reshape(-1, 2)
 

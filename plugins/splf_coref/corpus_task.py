@@ -10,7 +10,7 @@ import numpy as np
 
 from spl_framework import Format, InputError, IntArray, MarkedText, Preset, Reading, Results, Run, Sample, Span, View
 from splf_coref.demo import demo_lines
-from splf_coref.documents import Document, Record
+from splf_coref.documents import Document, Record, per_document
 from splf_coref.features.attributes import stable_hash
 from splf_coref.formats.corpus import Clustered, mention_table, read_corpus, read_records, write_corpus
 from splf_coref.formats.pairs import MAX_FEATURE_INDEX
@@ -23,6 +23,13 @@ H = TypeVar("H")
 
 _DRAWN_DOCUMENTS = 3
 _DRAWN_TOKENS = 1200
+
+
+@per_document
+def _text_hash(document: Document) -> int:
+    if document.pairs is None:
+        return hash(tuple(token.word for token in document.tokens))
+    return hash((document.pairs.features.indices.tobytes(), document.pairs.features.data.tobytes()))
 
 
 class CorpusTask(ABC, Generic[X, H]):
@@ -82,6 +89,10 @@ class CorpusTask(ABC, Generic[X, H]):
             for words in [stable_hash([token.word for token in record.document.tokens])]
             for sample in self.samples_of(record, f"{record.document.name} {words:08x}")
         ]
+
+    def repeat_key(self, sample: Sample[X]) -> object:
+        """A copy may have another name, format or annotation."""
+        return _text_hash(self.document_of(sample.x))
 
     def sample_strategy(self) -> Any:
         """A Hypothesis strategy of labelled samples that are small enough for brute force."""

@@ -124,6 +124,10 @@ class MotifTask(ClassTask[str]):
     def read(self, reading: Reading) -> Sequence[Sample[str]]:
         return read_sequences(reading, self.options)
 
+    def repeat_key(self, sample: Sample[str]) -> str | None:
+        """Our own shuffle of a masked sequence may equal it, which is no fault of the data."""
+        return None if sample.group is not None and sample.y == CONTROL else sample.x
+
     def demo(self, rng: np.random.Generator) -> Sequence[Sample[str, str]]:
         return planted_samples(rng)
 

@@ -6,6 +6,7 @@ import typer
 from typer.core import TyperGroup
 
 from spl_framework.cli import check, compare, data, evaluate, new, plugins, predict, reproduce, train
+from spl_framework.cli.output import failing_plainly
 from spl_framework.cli.terminal import guarded
 from spl_framework.core.errors import SplfError
 
@@ -68,4 +69,5 @@ app.add_typer(data.app, name="data")
 
 
 def main() -> None:
-    app(prog_name="splf")
+    with failing_plainly():
+        app(prog_name="splf")

@@ -41,17 +41,21 @@ def compare(
     from spl_framework.experiments.comparison import facts_of, tables_of
     from spl_framework.registry.catalogue import make_plugin
     from spl_framework.tasks.reading import demo_samples, read_samples
+    from spl_framework.tasks.repeats import warn_of_repeats
 
     unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
+    given_data: list[Any] = []
 
     # Both read late, so that `compare` refuses bad flags first.
     def training_samples() -> Iterator[Any]:
-        yield from read_samples(unfitted, data, "train", seed) if data else demo_samples(unfitted, seed, 0)
+        given_data.extend(read_samples(unfitted, data, "train", seed) if data else ())
+        yield from given_data or demo_samples(unfitted, seed, 0)
         if not data:
             tell("Comparing on generated demo data. For your own, add --data PATH, and --test PATH or --folds N.")
 
     def test_samples(fitted: Any) -> list[Any] | None:
         samples = read_samples(fitted, test, "evaluate", seed) if test else None
+        warn_of_repeats(fitted, given_data, samples or [])
         on_run(None, 0, None)
         return demo_samples(fitted, seed, 1) if folds == 1 and not (data or test) else samples
 

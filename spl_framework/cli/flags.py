@@ -8,7 +8,11 @@ from typer import Argument, Option
 Task = Annotated[str, Option("--task", metavar="TASK", help="A task from `splf plugins`, or a .py file.")]
 Data = Annotated[
     list[str] | None,
-    Option("--data", metavar="D", help="A file, a folder, LABEL=PATH or a name from `splf data list`. Repeatable."),
+    Option(
+        "--data",
+        metavar="D",
+        help="A file, a folder, - for a pipe, LABEL=PATH or a name from `splf data list`. Repeatable.",
+    ),
 ]
 Test = Annotated[list[str] | None, Option("--test", metavar="D", help="Data to score the model on. Repeatable.")]
 TaskOptions = Annotated[

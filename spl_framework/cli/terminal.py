@@ -32,8 +32,7 @@ def guarded(command: Callable[..., None], prints: bool = False) -> Callable[...,
             # What is printed goes to standard error, unless that is how the command gives its result.
             with interruptible(), redirect_stdout(sys.stdout if prints else sys.stderr), warnings.catch_warnings():
                 warnings.simplefilter("default", DataWarning)
-                warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
-                command(**arguments)
+                _watched(command, arguments)
         except SplfError as error:
             if os.environ.get("SPLF_TRACEBACK"):
                 raise
@@ -53,6 +52,15 @@ def guarded(command: Callable[..., None], prints: bool = False) -> Callable[...,
 
 def command_line() -> str:
     return shlex.join(["splf", *sys.argv[1:]])
+
+
+def _watched(command: Callable[..., None], arguments: Mapping[str, Any]) -> None:
+    from spl_framework.files.inputs import watching_inputs
+    from spl_framework.files.pipes import as_typed, sharing_pipes
+
+    warnings.showwarning = lambda message, *_, **__: tell(as_typed(f"Warning: {message}"))
+    with watching_inputs(), sharing_pipes():
+        command(**arguments)
 
 
 def plain(text: object) -> str:

@@ -47,10 +47,12 @@ def train(
     from spl_framework.cli.progress import ProgressBar
     from spl_framework.core.options import parse_pairs
     from spl_framework.execution.dataset import Dataset
+    from spl_framework.files.inputs import check_outputs
     from spl_framework.files.writing import check_writable
     from spl_framework.registry.catalogue import make_plugin, resolve
     from spl_framework.tasks.outputs import metrics_of
     from spl_framework.tasks.reading import demo_samples, input_paths, read_samples
+    from spl_framework.tasks.repeats import warn_of_repeats
     from spl_framework.training.listeners import RunKeeper
     from spl_framework.training.plan import Plan, fit_task
 
@@ -68,7 +70,9 @@ def train(
         tell("Training on generated demo data. For your own, add --data PATH, and --test PATH to score it.")
     fitted = fit_task(unfitted, samples)
     held_out = read_samples(fitted, test, "evaluate", seed) if test else [] if data else demo_samples(fitted, seed, 1)
+    warn_of_repeats(fitted, samples if data else [], held_out if test else [])
     with Dataset(fitted, samples, jobs, scheduler) as dataset:
+        check_outputs()  # Fitting and features may have read more files.
         loading = time.monotonic() - start
         if checkpoint and resume:
             tell(f"Resuming from {checkpoint}." if checkpoint.exists() else f"No {checkpoint} yet; starting afresh.")
@@ -113,7 +117,11 @@ def _free_name() -> Path:
 
 def _keep(model: Any, path: Path | None) -> None:
     if path:
-        model.save(path)
+        try:
+            model.save(path)
+        except InputError as error:
+            tell(f"Warning: {error}")
+            model.save(path := _free_name())
         tell(f"Saved the best model so far (objective {model.objective:.6g}) to {path}.")
 
 

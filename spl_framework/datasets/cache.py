@@ -11,6 +11,7 @@ import pooch
 from spl_framework.core.errors import InputError
 from spl_framework.datasets.download import download
 from spl_framework.datasets.known import PublicData, Split, public_data
+from spl_framework.files.inputs import not_an_input
 from spl_framework.files.writing import write_output
 
 
@@ -70,7 +71,9 @@ def _fill_cache(data: PublicData, splits: Iterable[Split]) -> Path:
     download(data, data.matching(*{pattern for split in splits for pattern in (split.given, split.beside)}), root)
     for path, text in (split.table for split in splits if split.table):
         # A full cache may be read-only.
-        if not (root / path).is_file() or (root / path).read_bytes() != text.encode():
+        with not_an_input():
+            stale = not (root / path).is_file() or (root / path).read_bytes() != text.encode()
+        if stale:
             write_output(root / path, text)
     return root
 

@@ -17,6 +17,8 @@ from spl_framework.files.writing import write_output
 
 _COARSE_SHARE = 0.05
 
+FILE_NAMES = ("runs.csv", "summary.csv", "comparison.json", "index.html")
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -74,12 +76,8 @@ class Comparison:
     def save(self, folder: str | PathLike[str], command: str | None = None) -> None:
         """Write runs.csv, summary.csv, comparison.json and index.html. The page shows `command`."""
         records = presentation.run_records(({}, run) for run in self.runs)
-        files = {
-            "runs.csv": csv_text(records),
-            "summary.csv": csv_text(self.summary),
-            "comparison.json": presentation.json_text(facts_of(self)),
-            "index.html": _page(self, command),
-        }
+        texts = csv_text(records), csv_text(self.summary), presentation.json_text(facts_of(self)), _page(self, command)
+        files = dict(zip(FILE_NAMES, texts, strict=True))
         write_output(Path(folder), [(name, text.encode(errors="replace")) for name, text in files.items()])
 
     def _cells(self) -> dict[tuple[float, str], list[Outcome]]:

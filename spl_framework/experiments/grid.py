@@ -10,11 +10,12 @@ from typing import Any
 from spl_framework.core.errors import InputError
 from spl_framework.core.samples import Sample
 from spl_framework.execution.dataset import job_count
-from spl_framework.experiments.comparison import Comparison
+from spl_framework.experiments.comparison import FILE_NAMES, Comparison
 from spl_framework.experiments.runs import Job
 from spl_framework.experiments.scheduling import OnRun, run_all
 from spl_framework.experiments.splits import Split, assign_folds, cut
 from spl_framework.experiments.store import Store
+from spl_framework.files.writing import check_writable
 from spl_framework.registry.catalogue import origin_of, resolve
 from spl_framework.tasks.reading import checked_samples
 from spl_framework.training.plan import Plan, choose_C, fit_task
@@ -75,6 +76,8 @@ def compare(
     grid.plans()
     job_count(jobs)
     store = None if out is None else Store(Path(out))
+    for name in FILE_NAMES if out is not None else ():
+        check_writable(Path(out or "", name))
     task, listed = resolve("task", task), checked_samples(samples, labelled=True)
     fitted = fit_task(task, listed)
     test = test(fitted) if callable(test) else test

@@ -14,6 +14,7 @@ from typing import Any
 
 from spl_framework.experiments.runs import Figures, Job, Outcome
 from spl_framework.experiments.splits import Split
+from spl_framework.files.inputs import not_an_input
 from spl_framework.files.writing import check_writable, make_folder, write_output
 from spl_framework.registry.entries import OWN_DISTRIBUTION
 
@@ -36,7 +37,8 @@ class Store:
         name = digest([version(OWN_DISTRIBUTION), self.splits[split], job.plan])
         self.paths[job] = self.folder / f"{name[:32]}.json"
         try:
-            figures = json.loads(self.paths[job].read_bytes())
+            with not_an_input():
+                figures = json.loads(self.paths[job].read_bytes())
         except (OSError, ValueError):
             return None
         return figures if isinstance(figures, dict) and set(figures) == _FIGURES else None

@@ -29,6 +29,19 @@ class LoadedImage:
     height: int
 
 
+def image_suffix(path: Path) -> str:
+    """The suffix that a file's content calls for, or "" if it is no image."""
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+            return ".jpg" if image.format == "MPO" else f".{image.format}".lower()
+    except Image.DecompressionBombError:
+        return ".png"  # Any will do: `read_image` then names the limit.
+    except (OSError, ValueError, EOFError):
+        return ""
+
+
 def read_image(path: Path, mode: Literal["L", "RGB"], longest_side: int) -> LoadedImage:
     """Read an image, turned as its EXIF data says, on white where it is transparent."""
     from PIL import Image, UnidentifiedImageError

@@ -214,7 +214,7 @@ def _is_gzip(path: Path) -> bool:
 def _check_not_a_pipe(path: Path) -> None:
     """Readers look at a file's start and then open it again, which would lose the start of a pipe."""
     if path.is_fifo() or path.is_char_device():
-        raise InputError("this is a pipe or a device, which cannot be read twice; save the data to a file", path)
+        raise InputError("this is a pipe or a device, which cannot be read twice; give a file here", path)
 
 
 def _unreadable(path: Path, error: OSError) -> InputError:

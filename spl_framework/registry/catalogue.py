@@ -15,6 +15,7 @@ from typing import Any
 
 from spl_framework.core.errors import InputError, PluginError, SplfError
 from spl_framework.core.options import NoOptions, build_options, describe_options, options_class, parse_pairs, suggest
+from spl_framework.files.inputs import note_inputs
 from spl_framework.registry import hooks
 from spl_framework.registry.entries import GROUPS, OWN_DISTRIBUTION, distribution_of, entries_of, plugin_names
 
@@ -71,6 +72,7 @@ def list_plugins(name: str | None = None) -> list[Listing]:
 def load_plugin(kind: str, name: str) -> Any:
     """The class, or for a pace the function, registered under a name or in a ``.py`` file."""
     if name.endswith(".py"):
+        note_inputs([name])
         return _load_file(kind, Path(name).resolve())
     claims = [entry for entry in entries_of(kind) if entry.name == name]
     if not claims:

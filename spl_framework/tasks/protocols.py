@@ -125,6 +125,12 @@ class HasStrata(Protocol[X_contra, Y_contra]):
 
 
 @runtime_checkable
+class HasRepeatKey(Protocol[X_contra, Y_contra]):
+    def repeat_key(self, sample: Sample[X_contra, Y_contra]) -> object:
+        """What a copy would share with the sample, or None to compare it with no other. Without it, x is compared."""
+
+
+@runtime_checkable
 class ProposesMoves(Protocol):
     def moves(self, w: FloatArray) -> Sequence[FloatArray]:
         """Weights near w that descent cannot reach, such as a motif shifted by one position.

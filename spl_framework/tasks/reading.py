@@ -2,25 +2,30 @@
 
 import difflib
 import math
+import re
 from collections.abc import Iterable, Sequence
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from spl_framework.core.errors import InputError
+from spl_framework.core.errors import InputError, SplfError
 from spl_framework.core.samples import Reading, Sample, Source
+from spl_framework.files.inputs import check_outputs, note_inputs, note_unseen_reading
+from spl_framework.files.pipes import as_typed, is_pipe, spooled
 from spl_framework.registry.blame import blamed, sample_name
 from spl_framework.registry.catalogue import origin_of, resolve
 from spl_framework.tasks.protocols import HasDemo, Reads
 
 Purpose = Literal["train", "evaluate", "predict"]
 Named = str | PathLike[str] | Source
+_FILE_NAME = re.compile(r"/|\.[A-Za-z]")  # A bare word, as in model=forest, may well be the name of an output.
 
 
 def read_samples(task: Any, data: Named | Iterable[Named], purpose: Purpose = "train", seed: int = 0) -> list[Sample]:
-    """Read files, folders, ``LABEL=PATH`` or public data sets with a task's reader.
+    """Read files, folders, pipes, ``LABEL=PATH`` or public data sets with a task's reader.
 
     Read data to evaluate or predict with ``model.task``, which has been fitted.
     """
@@ -29,11 +34,33 @@ def read_samples(task: Any, data: Named | Iterable[Named], purpose: Purpose = "t
     if not isinstance(task, Reads):
         raise InputError(f"task {name} cannot read files; give it a method read, or leave out --data to use its demo")
     sources = find_sources([data] if isinstance(data, str | PathLike | Source) else data, purpose)
-    with blamed("task", task, "read"):
-        samples = list(task.read(Reading(sources, purpose, seed)))
+    files = [Source(spooled(each.path), each.label) if is_pipe(each.path) else each for each in sources]
+    try:
+        with blamed("task", task, "read"):
+            samples = list(task.read(Reading(files, purpose, seed)))
+    except SplfError as error:
+        error.args = (as_typed(str(error)),)
+        raise
     if not samples:
         raise InputError(f"task {name} found no samples here; check the data and the options", sources[0].path)
-    return checked_samples(samples, labelled=purpose != "predict")
+    for sample in samples if files != sources else ():
+        if isinstance(sample, Sample) and isinstance(sample.name, str):
+            sample.name = as_typed(sample.name)
+    samples = checked_samples(samples, labelled=purpose != "predict")
+    _guard_inputs(task, sources, samples)
+    return samples
+
+
+def _guard_inputs(task: Any, sources: list[Source], samples: list[Sample]) -> None:
+    """Add the files that may be read later or out of Python's sight, and refuse an output that is among them."""
+    options = origin_of("task", task).options.values()
+    note_inputs(expanduser(value) for value in map(str, options) if _FILE_NAME.search(value))  # noqa: PTH111
+    note_inputs(source.path for source in sources)
+    if isinstance(samples[0].x, PathLike):
+        note_inputs(sample.x for sample in samples)
+    for source in sources:
+        note_unseen_reading(source.path)
+    check_outputs()
 
 
 def demo_samples(task: Any, seed: int, part: int) -> list[Sample]:
@@ -72,7 +99,7 @@ def input_paths(*named: Sequence[str]) -> list[Path]:
 def _sources(item: Named, purpose: Purpose) -> list[Source]:
     """A path that exists wins over the name of a public data set."""
     source = item if isinstance(item, Source) else _source(str(item))
-    if _exists(source.path):
+    if _exists(source.path) or is_pipe(source.path):
         return [source]
     advice = "check the path"
     if isinstance(item, str) and "/" not in item and source.label is None:

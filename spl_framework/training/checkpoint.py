@@ -12,6 +12,7 @@ from spl_framework import __version__
 from spl_framework.core.errors import InputError
 from spl_framework.execution.dataset import Dataset
 from spl_framework.files.archive import damaged, read_archive, write_archive
+from spl_framework.files.inputs import not_an_input
 from spl_framework.model.trained import Model, model_tree
 from spl_framework.registry.catalogue import origin_of
 
@@ -39,7 +40,8 @@ class Checkpoint:
 
     def load(self) -> Mapping[str, Any]:
         """The saved run or, if another version wrote it, only its ``w``."""
-        tree = read_archive(self.path)
+        with not_an_input():
+            tree = read_archive(self.path)
         if "checkpoint" not in tree:
             raise InputError("this is a model and not a checkpoint; give --checkpoint another name", self.path)
         try:
