@@ -7,6 +7,7 @@ from typer.core import TyperGroup
 
 from spl_framework.cli import check, compare, data, evaluate, new, plugins, predict, reproduce, train
 from spl_framework.cli.output import failing_plainly
+from spl_framework.cli.spelling import spell_on_standard_streams
 from spl_framework.cli.terminal import guarded
 from spl_framework.core.errors import SplfError
 
@@ -69,5 +70,6 @@ app.add_typer(data.app, name="data")
 
 
 def main() -> None:
+    spell_on_standard_streams()
     with failing_plainly():
         app(prog_name="splf")

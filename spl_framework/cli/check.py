@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from spl_framework.cli import flags
+from spl_framework.cli.spelling import spinner
 from spl_framework.cli.terminal import show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def check(
 
     from spl_framework.core.options import parse_pairs
 
-    with tempfile.TemporaryDirectory() as scratch, Console(stderr=True).status("Checking"):
+    with tempfile.TemporaryDirectory() as scratch, Console(stderr=True).status("Checking", spinner=spinner()):
         # Hypothesis would otherwise leave a folder wherever the command is run.
         os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", scratch)
         from spl_framework import testing

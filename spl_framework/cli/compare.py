@@ -34,7 +34,7 @@ def compare(
     ] = None,
     json: flags.Json = False,
 ) -> None:
-    """Run solvers × C × seeds × folds from the same first latent values, and say which does best."""
+    """Run each solver, C, seed and fold from the same first latent values, and say which does best."""
     from spl_framework.cli.progress import runs_progress
     from spl_framework.core.options import parse_pairs
     from spl_framework.experiments import grid

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from spl_framework import Step, hookimpl
+from spl_framework.cli.spelling import spinner
 from spl_framework.cli.terminal import plain, tell
 
 _SECONDS_BETWEEN_LOG_LINES = 5.0
@@ -43,7 +44,7 @@ class ProgressBar(_Meter):
 
     def __init__(self) -> None:
         super().__init__(
-            SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
+            SpinnerColumn(spinner()), TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
         )
         self.update("", description="training (the first run also compiles)", total=1.001)
 

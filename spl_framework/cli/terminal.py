@@ -16,6 +16,7 @@ from typing import Any, TextIO
 import typer
 
 from spl_framework.cli.signals import interruptible
+from spl_framework.cli.spelling import spelt
 from spl_framework.core.errors import DataWarning, SplfError
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -79,8 +80,7 @@ def tell(text: str) -> None:
 
 def show(text: str = "") -> None:
     """Print a line on standard output."""
-    encoding = stdout().encoding or "utf-8"
-    print(plain(text).encode(encoding, "replace").decode(encoding), file=stdout(), flush=True)
+    print(_printable(text), file=stdout(), flush=True)
 
 
 def show_json(value: Mapping[str, Any]) -> None:
@@ -94,20 +94,24 @@ def show_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -
 
     table = Table(box=None, show_header=header is not None, pad_edge=False, padding=(0, 2, 0, 0))
     for name in header or ():
-        table.add_column(Text(plain(name)), overflow="fold")
+        table.add_column(Text(_printable(name)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(plain(cell), overflow="fold") for cell in row))
+        table.add_row(*(Text(_printable(cell), overflow="fold") for cell in row))
     console = Console(file=stdout(), width=None if stdout().isatty() else 200)
     with console.capture() as captured:
         console.print(table)
     lines = "\n".join(line.rstrip() for line in captured.get().splitlines())
-    print(lines.encode(console.encoding, "replace").decode(console.encoding), file=stdout(), flush=True)
+    print(lines, file=stdout(), flush=True)
 
 
 def show_metrics(metrics: Mapping[str, Mapping[str, float]]) -> None:
     names = list(dict.fromkeys(name for values in metrics.values() for name in values))
     rows = [[part, *(_figure(name, values.get(name)) for name in names)] for part, values in metrics.items()]
     show_table(["", *names], rows)
+
+
+def _printable(text: object) -> str:
+    return spelt(plain(text), stdout().encoding)
 
 
 def _figure(name: str, value: float | None) -> str:

@@ -97,7 +97,10 @@ class _Transfer:
         content = gzip.open(io.BytesIO(self.received)).read(self.file.size + 1) if packed else self.received  # noqa: SIM115
         if len(content) < self.file.size and not content.lstrip().startswith(b"<"):
             raise EOFError
-        Path(draft).write_bytes(content)
+        # pooch's draft is private to its owner. A new file gets the umask's mode, so that a cache can be shared.
+        Path(draft).unlink()
+        with Path(draft).open("xb") as file:
+            file.write(content)
 
 
 def _cause(error: Exception) -> str:

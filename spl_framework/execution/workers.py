@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from typing import Any
 
 from spl_framework.core.errors import PluginError
@@ -54,7 +55,7 @@ class ProcessWorker(Worker):
         """The next call starts a new process."""
         from loky import ProcessPoolExecutor
 
-        self.executor = ProcessPoolExecutor(max_workers=1, initializer=_set_up_process)
+        self.executor = ProcessPoolExecutor(max_workers=1, initializer=_set_up_process, initargs=(os.getpid(),))
 
     def submit(self, subject: str, function: Callable[..., Any], *arguments: Any) -> Wait:
         def checked(step: Callable[..., Any], *given: Any) -> Any:
@@ -128,14 +129,20 @@ def _serve_in_process(message: bytes, subject: str) -> bytes:
     return serve(_process_state, message, subject, "a worker process")
 
 
-def _set_up_process() -> None:
-    def follow_parent(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
+def _exit_with(caller: int) -> None:
+    """Not by `os.getppid`, which on Windows never changes, and may name a launcher."""
+    import psutil
 
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(caller)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(1)
+    os._exit(1)
+
+
+def _set_up_process(caller: int) -> None:
     # Ctrl-C reaches the whole process group, and only the caller should act on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # A plugin's prints must not reach the caller's JSON.
     os.dup2(2, 1)
-    threading.Thread(target=follow_parent, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_exit_with, args=(caller,), daemon=True).start()

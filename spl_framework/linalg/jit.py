@@ -1,6 +1,11 @@
 """Compilation of hot loops."""
 
+import functools
+import os
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -22,7 +27,34 @@ def kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, **settings: bool) -> Function:
+    # The cache imports a function's module by name, and a plugin that was given as a file has no name to import.
+    if not (function.__module__ or "").startswith("splf_file_") and not numba.config.DISABLE_JIT:
+        # Perhaps no folder for the cache can be written, or a damaged file cannot be removed.
+        with suppress(RuntimeError, OSError):
+            cached = numba.njit(cache=True, **_SETTINGS, **settings)(function)
+            _remove_damaged_files(cached.stats.cache_path)
+            return cast(Function, cached)
+    return cast(Function, numba.njit(**_SETTINGS, **settings)(function))
+
+
+@functools.cache
+def _remove_damaged_files(cache: str) -> None:
+    """A crash or a full disk can leave them. Numba fails on a damaged file, but replaces a missing one."""
+    for path in Path(cache).glob("*.nb[ic]"):
+        if not _is_whole(path):
+            path.unlink(missing_ok=True)
+
+
+def _is_whole(path: Path) -> bool:
     try:
-        return cast(Function, numba.njit(cache=True, **_SETTINGS, **settings)(function))
-    except RuntimeError:  # Neither the package's folder nor the user's cache folder can be written.
-        return cast(Function, numba.njit(**_SETTINGS, **settings)(function))
+        with path.open("rb") as file:
+            if path.suffix == ".nbi":  # An index: Numba's version, then the entries.
+                pickle.load(file)
+                pickle.load(file)
+                return True
+            # Unpickling the code would import its modules, so only its ends are looked at.
+            first = file.read(1)
+            file.seek(-1, os.SEEK_END)
+            return first == pickle.PROTO and file.read() == pickle.STOP
+    except Exception:
+        return False

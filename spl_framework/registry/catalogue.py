@@ -163,23 +163,36 @@ def _load_entry(kind: str, entry: EntryPoint) -> Any:
         ) from error
 
 
-@functools.cache
 def _load_file(kind: str, path: Path) -> Any:
-    import cloudpickle
-
     if not path.is_file():
         raise InputError(f"no such file; give the path of a .py file that defines the {kind}", path)
-    spec = importlib.util.spec_from_file_location(f"splf_file_{len(sys.modules)}", path)
-    assert spec and spec.loader
+    try:
+        with redirect_stdout(sys.stderr):
+            return _plugin_in(kind, _run_file(path, path.read_bytes()))
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"{path} failed to load: {_reason(error)}") from error
+
+
+@functools.cache
+def _plugin_in(kind: str, module: ModuleType) -> Any:
+    return _ask_hook(kind, module)
+
+
+@functools.cache
+def _run_file(path: Path, source: bytes) -> ModuleType:
+    import hashlib
+
+    import cloudpickle
+
+    # The name is the same in every process, since caches record it. `compiled` knows it by its prefix.
+    spec = importlib.util.spec_from_file_location(f"splf_file_{hashlib.sha256(source).hexdigest()[:16]}", path)
+    assert spec
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     # Workers cannot import the file, so its classes travel whole.
     cloudpickle.register_pickle_by_value(module)
-    try:
-        with redirect_stdout(sys.stderr):
-            spec.loader.exec_module(module)
-            return _ask_hook(kind, module)
-    except (Exception, SystemExit) as error:
-        raise PluginError(f"{path} failed to load: {_reason(error)}") from error
+    # Not by the loader, whose bytecode cache misses an edit that keeps the file's size and second.
+    exec(compile(source, path, "exec"), vars(module))
+    return module
 
 
 def _ask_hook(kind: str, module: ModuleType) -> Any:

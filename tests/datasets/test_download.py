@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import socket
 
 import pytest
@@ -23,6 +24,16 @@ def test_fetch_fills_the_cache_once_and_shows_credit_and_terms(toy, capsys):
     assert "A. Maker." in printed.err and "CC0." in printed.err and not printed.out
     fetch("toy")
     assert sorted(toy.asked) == sorted(toy.files)
+
+
+@pytest.mark.parametrize("umask", [0o022, 0o002, 0o027])
+def test_downloads_get_the_mode_that_the_umask_gives(toy, umask):
+    before = os.umask(umask)
+    try:
+        fetch("toy")
+    finally:
+        os.umask(before)
+    assert {(toy.cache / path).stat().st_mode & 0o777 for path in toy.files} == {0o666 & ~umask}
 
 
 def test_only_the_split_in_use_is_downloaded(toy):

@@ -3,12 +3,13 @@ import pytest
 
 pytest.importorskip("sklearn")
 
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from spl_framework import InputError
 from spl_framework.sklearn import LatentSVC
 
 EXPECTED_FAILURES = {
@@ -81,3 +82,59 @@ def test_it_works_in_a_grid_search_over_a_pipeline():
 def test_a_wrong_shape_is_refused(shape):
     with pytest.raises(ValueError, match=r"give \(samples, latent values, features\)"):
         LatentSVC().fit(np.zeros(shape), np.arange(6) % 2)
+
+
+def unequal_bags(seed):
+    X, y, h = planted(seed, n=60)
+    return [bag[: row + 1] for bag, row in zip(X, h, strict=True)], y, h
+
+
+def object_array(bags):
+    return np.fromiter(bags, object)
+
+
+def nested_lists(bags):
+    return [bag.tolist() for bag in bags]
+
+
+@pytest.mark.parametrize("given_as", [list, tuple, object_array, nested_lists])
+def test_bags_may_differ_in_size(given_as):
+    (bags, y, _), (new, new_y, new_h) = unequal_bags(0), unequal_bags(1)
+    model = LatentSVC(random_state=0).fit(given_as(bags), y)
+    assert model.n_features_in_ == 3 and model.score(given_as(new), new_y) == 1
+    assert np.mean(model.predict_latent(given_as(new)) == new_h) > 0.95
+    one_by_one = np.vstack([model.decision_function(bag[None]) for bag in new])
+    assert model.decision_function(given_as(new)) == pytest.approx(one_by_one)
+
+
+def test_em_sums_over_each_bags_own_rows():
+    bags, y, _ = unequal_bags(0)
+    model = LatentSVC(2.0, solver="em", fit_intercept=False, random_state=0).fit(bags, y)
+    sums = np.array([np.exp(bag @ model.coef_.T).sum(axis=0) for bag in bags])
+    probabilities = sums / sums.sum(axis=1, keepdims=True)
+    assert model.predict_proba(bags) == pytest.approx(probabilities)
+    log_loss = -np.log(probabilities[np.arange(len(y)), y]).mean()
+    assert model.objective_ == pytest.approx((model.coef_**2).sum() / 2 + 2.0 * log_loss)
+
+
+@pytest.mark.parametrize("given_as", [list, object_array])
+def test_unequal_bags_can_be_cross_validated(given_as):
+    bags, y, _ = unequal_bags(0)
+    model = LatentSVC(solver="em", random_state=0)
+    assert cross_val_score(model, given_as(bags), y, cv=2, error_score="raise").min() > 0.9
+    search = GridSearchCV(model, {"C": [1e-3, 100]}, scoring="neg_log_loss", cv=2, error_score="raise")
+    assert search.fit(given_as(bags), y).best_params_ == {"C": 100}
+
+
+@pytest.mark.parametrize(
+    ("bag", "message"),
+    [
+        (np.ones((0, 3)), r"X\[1\] has shape \(0, 3\)"),
+        (np.ones(3), r"X\[1\] has shape \(3,\)"),
+        (np.ones((2, 4)), r"X\[1\] has 4 features, but X\[0\] has 3"),
+        ([[1, 2, 3], [1]], r"rows of X\[1\] differ"),
+    ],
+)
+def test_a_misshapen_bag_is_named(bag, message):
+    with pytest.raises(InputError, match=message):
+        LatentSVC().fit([np.ones((2, 3)), bag], [0, 1])
