@@ -48,5 +48,6 @@ def toy(mirror, monkeypatch):
         for path, content in mirror.files.items()
     ]
     splits = {part: Split(f"*/{part}/*") for part in ("train", "test")}
-    monkeypatch.setitem(known(), "toy", PublicData("toy", "coref", "A toy.", "A. Maker.", "CC0.", files, splits))
+    data = PublicData("toy", "coref", "A toy.", "A. Maker.", "CC0.", files, splits, {"toy": ("train", "test")})
+    monkeypatch.setitem(known(), "toy", data)
     return mirror
