@@ -171,6 +171,8 @@ def test_unclear_ids_are_refused(read, labels, message):
             "subtoken_map": [0, 0, 1, 2, 3, 4, 4, 4, 5, 6, 7, 8, 8],
             "clusters": [[[1, 1], [8, 8]], [[3, 4], [10, 10]]],
         },
+        {**PIECES, "subtoken_map": [float(number) for number in PIECES["subtoken_map"]]},
+        {**PLAIN, "sentences": [[word + " " for word in words] for words in SENTENCES]},
         PRECO,
         {**WL_COREF, "clusters": EXCLUSIVE},
         {**WL_COREF, "span_clusters": EXCLUSIVE},
@@ -199,6 +201,7 @@ def test_tokens_without_sentences(read, entities):
         ({**WL_COREF, "clusters": CLUSTERS}, "span_ends=inclusive"),
         ({**WL_COREF, "sent_id": [0], "clusters": EXCLUSIVE}, '"sent_id" must give a sentence'),
         ({**PLAIN, "clusters": [[[5, 9]]]}, "span_ends=exclusive"),
+        ([PLAIN], "starts a JSON array"),
         ({"text": "Oshka sang.", "clusters": [[[0, 5]]]}, "words and not characters"),
     ],
 )

@@ -92,6 +92,9 @@ def _format_of(text: str, path: Path, line: int) -> str:
         return "conll"
     if text.startswith("{"):
         return "jsonlines"
+    for start, what in (("[", "a JSON array"), ("```", "a Markdown fence"), ("//", "a // comment")):
+        if text.startswith(start):
+            raise InputError(f"this line starts {what}; give only the documents, in JSON one object a line", path, line)
     if pairs.LOOKS_LIKE.match(text) and (len(text.split("\t")) != 10 or "#" in text.split("\t")[-1]):
         return "pairs"
     if text[0].isdigit() and len(text.split()) >= 10:

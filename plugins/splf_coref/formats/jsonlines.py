@@ -10,7 +10,7 @@ from spl_framework import InputError, IntArray, warn
 from splf_coref.documents import Document, Mention, Record, Token, members
 from splf_coref.formats.brackets import ordered_mentions
 from splf_coref.formats.rows import given
-from splf_coref.formats.words import join_pieces
+from splf_coref.formats.words import is_whole, join_pieces
 
 _WORD_KEYS = ("sentences", "cased_words", "tokens")
 _CLUSTER_KEYS = ("clusters", "mention_clusters", "span_clusters")
@@ -62,7 +62,7 @@ class _DocumentReader:
                 line,
             )
         self._starts = [0, *itertools.accumulate(map(len, rows))]
-        entries = [entry for row in rows for entry in row]
+        entries = [entry.strip() or entry for row in rows for entry in row]
         if "subtoken_map" in self._fields:
             words = join_pieces(entries, self._fields, path, line)
         else:
@@ -123,12 +123,15 @@ class _DocumentReader:
         fields, unnamed = self._fields, f"{self._path.name.split('.')[0]}_{self._line}"
         if "doc_key" in fields or self._word_key != "cased_words":
             return str(fields.get("doc_key", fields.get("id", unnamed) if is_preco else unnamed))
-        name, part = str(fields.get("document_id", unnamed)), str(fields.get("part_id") or "").lstrip("0")
+        name, part = (
+            str(fields.get("document_id", unnamed)),
+            str(fields.get("part_id") or "").removesuffix(".0").lstrip("0"),
+        )
         return f"{name} part {part:0>3}" if part else name
 
     def _mention(self, span: list[Any], by_sentence: bool, exclusive: bool) -> Mention:
         low, high, shape = 0, self._starts[-1], "[sentence, first, last]" if by_sentence else "[first, last]"
-        whole = all(type(number) is int or (type(number) is float and number.is_integer()) for number in span)
+        whole = all(map(is_whole, span))
         if whole and len(span) == 2 + by_sentence and (not by_sentence or 0 <= span[0] < len(self._starts) - 1):
             if by_sentence:
                 low, high = self._starts[int(span[0])], self._starts[int(span[0]) + 1]

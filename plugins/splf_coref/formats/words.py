@@ -46,10 +46,14 @@ def doubt_about_words(document: Document) -> str:
     return content and f"the place of the words holds {content}; the model needs the text, so put it there"
 
 
+def is_whole(number: Any) -> bool:
+    return type(number) is int or (type(number) is float and number.is_integer())
+
+
 def join_pieces(pieces: list[str], fields: dict[str, Any], path: Path, line: int) -> list[tuple[str, list[int]]]:
     """Each word with its pieces' positions, by the "subtoken_map". Delimiters such as [CLS] belong to no word."""
     owners, whole = fields["subtoken_map"], fields.get("tokens")
-    if not isinstance(owners, list) or len(owners) != len(pieces) or any(type(owner) is not int for owner in owners):
+    if not isinstance(owners, list) or len(owners) != len(pieces) or not all(map(is_whole, owners)):
         raise InputError(f'"subtoken_map" must give a word number for each of the {len(pieces)} pieces', path, line)
     kept = [position for position, piece in enumerate(pieces) if piece not in _DELIMITERS]
     groups = [list(group) for _, group in itertools.groupby(kept, owners.__getitem__)]
