@@ -155,6 +155,25 @@ def objects_cases():
     box = "<bndbox><xmin>1</xmin><ymin>2</ymin><xmax>9</xmax><ymax>8</ymax></bndbox>"
     voc = f"<size><width>16</width><height>12</height></size><object><name>cat</name>{box}</object>"
     yield Case("a.xml", f'<?xml version="1.0" encoding="utf-8"?><annotation>{voc}</annotation>', data="plain.csv")
+    yield Case("a.csv", "filename,width,height,class,x1,y1,x2,y2,difficult\na.png,16,12,cat,1,2,9,8,0\n")
+    yield Case("a.csv", "filename, cat, dog\na.png, 1, 0\nb.png, 0, 1\n")
+    coco = {
+        "images": [{"id": 1, "file_name": "a.png", "width": 16, "height": 12}, {"id": 2, "file_name": "b.png"}],
+        "categories": [{"id": 1, "name": "cat"}],
+        "annotations": [{"image_id": 1, "category_id": 1, "bbox": [1, 2, 8, 6.5], "iscrowd": 0}],
+    }
+    yield Case("a.json", json.dumps(coco))
+    for folder in ("yolo/images", "yolo/labels", "voc/JPEGImages", "voc/ImageSets/Main"):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    shutil.copy("a.png", "yolo/images")
+    shutil.copy("a.png", "voc/JPEGImages")
+    yield Case("yolo/labels/a.txt", "0 0.5 0.5 0.4 0.3\n0 0.1 0.1 0.9 0.1 0.5 0.8\n", data="yolo")
+    yield Case("yolo/data.yaml", "train: images\nnames:\n  0: cat\n  1: 'dog'\nnc: [2]\n", data="yolo")
+    yield Case("yolo/classes.txt", "cat\ndog\n", data="yolo")
+    yield Case("voc/ImageSets/Main/train.txt", "a\n")
+    for name, kind, saving in (("c.jpg", "u1", {"progressive": True}), ("c.png", "u2", {"transparency": 1})):
+        Image.fromarray(RNG.integers(0, 255, (8, 8)).astype(kind)).save(name, **saving)
+        yield Case(name, Path(name).read_bytes()[:-2])
     yield Case("maps.npz", npy(*RNG.random((2, 2, 2, 2))), {"features": "maps.npz"}, "plain.csv")
 
 

@@ -1,15 +1,13 @@
 """Image files, alone or in a folder for each class."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from spl_framework import InputError, warn
-from spl_framework.files import IMAGE_SUFFIXES, list_files, read_image
+from spl_framework.files import IMAGE_SUFFIXES, check_class_folders, list_files, read_image
 from splf_digits.stack import Stack, grey_images
 
 _LONGEST_SIDE = 384
-_SPLIT = re.compile(r"(train(ing)?|val(id(ation)?)?|dev|test(ing)?)[-_ ]?(set|data|images)?", re.IGNORECASE)
 
 
 def read_picture(path: Path, name: str, label: str | None = None) -> Stack:
@@ -32,12 +30,8 @@ def read_folder(folder: Path, needs_labels: bool) -> Iterator[tuple[Path, Stack]
         raise InputError(f"the folder holds no image files; {advice}", folder)
     if skipped := [name for name in others if "/" in name]:
         warn(f"{folder}: passed over {len(skipped):,} file(s) of no known image format, such as {skipped[0]}")
-    tops = sorted({path.relative_to(folder).parts[0] for path in pictures if path.parent != folder})
-    if needs_labels and len(tops) > 1 and all(map(_SPLIT.fullmatch, tops)):
-        raise InputError(
-            f"its folders ({', '.join(tops)}) are splits, not classes; name one that holds a folder for each class",
-            folder,
-        )
+    if needs_labels:
+        check_class_folders(folder, pictures)
     for path in pictures:
         place = path.relative_to(folder)
         yield path, read_picture(path, place.as_posix(), place.parts[0] if len(place.parts) == 2 else None)

@@ -24,6 +24,8 @@ class Photo:
         A feature map of shape (rows, columns, channels) that covers the image, to be used in place of HOG.
     true_boxes
         Where the objects are. They serve `corloc` and nothing else.
+    difficult_boxes
+        Objects that were marked as difficult or as a crowd. To find one is neither a hit nor a miss.
     """
 
     pixels: AnyArray
@@ -32,6 +34,7 @@ class Photo:
     path: Path | None = None
     cells: AnyArray | None = None
     true_boxes: tuple[Corners, ...] = ()
+    difficult_boxes: tuple[Corners, ...] = ()
 
     def __post_init__(self) -> None:
         if self.pixels.dtype != np.uint8 or self.pixels.shape[2:] != (3,) or not self.pixels.size:

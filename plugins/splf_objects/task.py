@@ -25,7 +25,7 @@ from splf_objects.demo import shapes_on_clutter
 from splf_objects.features import BOX_FEATURES, Template, cell_maps
 from splf_objects.hog import CHANNELS
 from splf_objects.options import PAPER, Options
-from splf_objects.photos import Photo, overlaps
+from splf_objects.photos import Corners, Photo, overlaps
 from splf_objects.reading import read_photos
 from splf_objects.templates import templates_png
 from splf_objects.windows import windows_of
@@ -111,9 +111,9 @@ class ObjectsTask(ClassTask[Photo]):
 
     def metrics(self, results: Results[Photo, str, int]) -> Mapping[str, float]:
         found = [
-            overlaps(np.array(sample.x.true_boxes), np.array(box)).max() >= 0.5
+            _hits(box, sample.x.true_boxes)
             for sample, box in zip(results.samples, self._boxes(results), strict=True)
-            if sample.x.true_boxes
+            if _hits(box, sample.x.true_boxes) or (sample.x.true_boxes and not _hits(box, sample.x.difficult_boxes))
         ]
         return {**super().metrics(results), **({"corloc": 100 * float(np.mean(found))} if found else {})}
 
@@ -184,6 +184,10 @@ class ObjectsTask(ClassTask[Photo]):
                     f"the feature map of {name} is {cells.shape[1]}x{cells.shape[0]} cells, smaller "
                     f"than the window of {columns}x{rows}; train with a smaller -o window=WxH, or make larger maps"
                 )
+
+
+def _hits(box: list[int], others: Sequence[Corners]) -> bool:
+    return bool(others) and bool(overlaps(np.array(others), np.array(box)).max() >= 0.5)
 
 
 def _channels(photo: object) -> int | None:

@@ -168,5 +168,5 @@ def test_splits_are_not_classes(tmp_path, images):
     for name in ("train", "Test"):
         (tmp_path / name).mkdir()
         Image.fromarray(images[0]).save(tmp_path / name / "a.png")
-    with pytest.raises(splf.InputError, match="are splits, not classes"):
+    with pytest.raises(splf.InputError, match="look like splits"):
         read(tmp_path)

@@ -1,10 +1,13 @@
 import io
+import struct
+import zlib
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from PIL.PngImagePlugin import putchunk
 
 from spl_framework import InputError
 from spl_framework.core import limits
@@ -97,3 +100,48 @@ def test_a_damaged_file_is_read_or_named(tmp_path, format, place, byte, cut):
         assert read_image(tmp_path / "damaged", "RGB", 100).pixels.shape[2] == 3
     except InputError as error:
         assert "damaged: " in str(error)
+
+
+@pytest.mark.parametrize(("bits", "suffix"), [(12, "tif"), (12, "png"), (10, "tif"), (14, "png"), (8, "tif")])
+def test_fewer_bits_stored_in_sixteen_reach_white(tmp_path, bits, suffix):
+    Image.fromarray((GREY / 255 * (2**bits - 1)).astype(np.uint16)).save(tmp_path / f"deep.{suffix}")
+    assert_reads_as(tmp_path / f"deep.{suffix}", GREY)
+
+
+@pytest.mark.parametrize(("white", "compression"), [(65535, None), (4095, None), (65535, "tiff_lzw")])
+def test_sixteen_bits_in_which_white_is_zero(tmp_path, white, compression):
+    stored = Image.fromarray(((255 - GREY) / 255 * white).astype(np.uint16))
+    stored.save(tmp_path / "scan.tif", tiffinfo={262: 0}, compression=compression)
+    assert_reads_as(tmp_path / "scan.tif", GREY)
+
+
+@pytest.mark.parametrize(("white", "clear"), [(65535, 1), (65535, 300), (4095, 65535)])
+def test_a_transparent_value_of_sixteen_bits_is_white(tmp_path, white, clear):
+    levels = np.where(GREY == 255, clear, GREY / 255 * white).astype(np.uint16)
+    Image.fromarray(levels).save(tmp_path / "clear.png", transparency=clear)
+    assert_reads_as(tmp_path / "clear.png", GREY)
+
+
+def test_twelve_bit_colours_stored_in_sixteen_reach_white(tmp_path):
+    rows = np.repeat(GREY / 255 * 4095, 3, axis=1).astype(">u2")
+    with (tmp_path / "deep.png").open("wb") as file:
+        file.write(b"\x89PNG\r\n\x1a\n")
+        putchunk(file, b"IHDR", struct.pack(">2I5B", 48, 32, 16, 2, 0, 0, 0))
+        putchunk(file, b"IDAT", zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows)))
+        putchunk(file, b"IEND")
+    assert_reads_as(tmp_path / "deep.png", GREY)
+
+
+@pytest.mark.parametrize("saving", [{}, {"progressive": True}, {"optimize": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(tmp_path, saving):
+    path = tmp_path / "a.jpg"
+    for seed in range(6):
+        Image.fromarray(np.random.default_rng(seed).integers(0, 255, (48, 48, 3), np.uint8)).save(path, **saving)
+        whole, pixels = path.read_bytes(), read_image(path, "RGB", 100).pixels
+        for content in (whole[:-1], whole[:-2], whole + b"a camera's notes"):
+            path.write_bytes(content)
+            assert np.array_equal(read_image(path, "RGB", 100).pixels, pixels)
+    for length in range(len(whole) - 8):
+        path.write_bytes(whole[:length])
+        with pytest.raises(InputError, match="cannot be read"):
+            read_image(path, "RGB", 100)

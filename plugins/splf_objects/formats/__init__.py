@@ -1,0 +1,1 @@
+"""The layouts in which photos come with their classes and true boxes."""
