@@ -39,7 +39,9 @@ def read_samples(task: Any, data: Named | Iterable[Named], purpose: Purpose = "t
         with blamed("task", task, "read"):
             samples = list(task.read(Reading(files, purpose, seed)))
     except SplfError as error:
-        error.args = (as_typed(str(error)),)
+        if (message := as_typed(str(error))) != str(error):
+            looks_around = re.search(r"\b(beside|folder)\b", message)
+            error.args = (message + (" (a pipe has no folder, so save it to a file)" if looks_around else ""),)
         raise
     if not samples:
         raise InputError(f"task {name} found no samples here; check the data and the options", sources[0].path)

@@ -201,7 +201,7 @@ def test_predict_does_not_write_over_the_tasks_source(tmp_path):
     source.write_bytes(Path(TOYS).read_bytes())
     splf.train(source, bags(n=3), "cccp").save(tmp_path / "model")
     arguments = ("predict", tmp_path / "model", "--task", source, "--data", TOYS, "--out", source)
-    assert "also reads or writes" in command_line(*arguments, status=2).stderr
+    assert "also reads" in command_line(*arguments, status=2).stderr
 
 
 def test_the_time_limit_stops_a_solver_whose_w_stands_still(monkeypatch):

@@ -103,6 +103,11 @@ def test_bad_data_is_called_what_the_user_called_it(monkeypatch, content, messag
     assert message in piped(content, "train", "--task", "coref", "--data", "-", status=2).stderr
 
 
+def test_a_piped_table_says_why_its_images_are_not_found():
+    result = piped("image,class\na.jpg,cat\n", "train", "--task", "objects", "--data", "-", status=2)
+    assert "a pipe has no folder" in result.stderr
+
+
 def run(*arguments, **streams):
     command = [sys.executable, "-m", "spl_framework", *arguments]
     return subprocess.run(command, **{"stderr": subprocess.PIPE, **streams}, text=True, check=False, timeout=100)
