@@ -10,7 +10,7 @@ import numpy as np
 from spl_framework import InputError, warn
 from spl_framework.files import Table, TableRow, read_table
 from splf_motif.alphabet import BOUND, CONTROL, plain_share
-from splf_motif.kmers import find_overlap
+from splf_motif.kmers import find_overlap, read_kmer_lines
 from splf_motif.labels import meaning
 from splf_motif.options import MotifOptions
 from splf_motif.records import Records
@@ -24,7 +24,7 @@ _GROUPED_DIGITS = re.compile(r"[+\-−]?\d[\d.,'\s]*")
 
 
 def read_sequence_table(path: Path, options: MotifOptions, with_labels: bool) -> Records:
-    table = _with_kmers_joined(read_table(path, _SEQUENCE))
+    table = read_kmer_lines(path) or _with_kmers_joined(read_table(path, _SEQUENCE))
     columns = _Columns(table, list(table.rest))
     records = Records(path)
     outcome = columns.outcome(options) if with_labels else None
@@ -43,8 +43,8 @@ def _with_kmers_joined(table: Table) -> Table:
     """Where the table's separator also parts a sequence's k-mers, make one cell of them."""
     rows = [table.first, *table.rest]
     sampled = (rows[1:] or rows)[:_SAMPLED_ROWS]
-    texts = map("".join, zip(*(row.cells for row in sampled), strict=True))
-    pieces = [column for column, text in enumerate(texts) if len(text) > len(sampled) and _base_share(text) >= 0.9]
+    columns = zip(*(row.cells for row in sampled), strict=True)
+    pieces = [column for column, cells in enumerate(columns) if _holds_words(cells)]
     if len(pieces) >= 3 and table.column(*_SEQUENCE) is None:
         start, end = pieces[0], pieces[-1] + 1
         while end < len(table.first.cells) and all(_base_share(row.cells[end]) >= 0.9 for row in sampled):
@@ -63,8 +63,14 @@ def _with_kmers_joined(table: Table) -> Table:
     return replace(table, first=rows[0], rest=iter(rows[1:]))
 
 
+def _holds_words(cells: Sequence[str]) -> bool:
+    """Of three bases or more, which single alleles and NA are not."""
+    words = [cell for cell in cells if len(cell) >= 3 and cell.lower() != "nan"]
+    return 2 * len(words) > len(cells) and _base_share("".join(words)) >= 0.9
+
+
 def _base_share(text: str) -> float:
-    return plain_share(text.replace(" ", ""))
+    return plain_share("".join(text.split()))
 
 
 class _Columns:

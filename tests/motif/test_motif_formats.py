@@ -114,14 +114,28 @@ def kmers(x, k, step=1, separator=" "):
     ],
 )
 def test_overlapping_kmers_are_merged(tmp_path, header, row):
-    samples = read(tmp_path, header + "".join(row(x, n % 2) + "\n" for n, x in enumerate(FEW)), "train")
-    assert [(sample.x, sample.y) for sample in samples] == list(zip(FEW, ["control", "bound"] * 3, strict=True))
+    assert_labelled(tmp_path, header, row, FEW)
+
+
+@pytest.mark.parametrize("header", ["", "sequence label\n"])
+def test_spaces_may_part_both_kmers_and_labels(tmp_path, header):
+    def row(x, y):
+        return kmers(x, 6, separator=" " if y else "\xa0") + f" {y}"
+
+    assert_labelled(tmp_path, header, row, [x[n:] for n, x in enumerate(FEW)])
+
+
+def assert_labelled(folder, header, row, sequences):
+    samples = read(folder, header + "".join(row(x, n % 2) + "\n" for n, x in enumerate(sequences)), "train")
+    assert [(sample.x, sample.y) for sample in samples] == list(zip(sequences, ["control", "bound"] * 3, strict=True))
 
 
 @pytest.mark.parametrize(
     "entry",
     [
         lambda x: kmers(x, 5),
+        lambda x: kmers(x, 3, separator="\xa0"),
+        lambda x: f"NA,NA,NaN,NaN,{x}",
         lambda x: f">a\n{kmers(x[:25], 6)}\n{kmers(x[20:], 6)}",
         lambda x: f">a\n{kmers(x, 10, step=10)}",
         lambda x: f">a\n{kmers(x, 3, step=3)}",
