@@ -240,6 +240,7 @@ def test_a_column_for_each_class(text):
         ('image,label\n/data/upload/1.png,"[{""x"": 9, ""rectanglelabels"": [""cat""]}]"', "Label Studio"),
         ('image,tag\n1.png,"{""choices"": [""cat"", ""dog""]}"', "Label Studio"),
         ("image,label\n1.png,['cat']", "JSON or a list"),
+        ("image,cat,dog,note\n1.png,1,0,blurred", "'note' holds other values than 0 and 1"),
     ],
 )
 def test_tables_that_would_be_misread_are_refused(text, message):

@@ -68,12 +68,21 @@ def _check_not_json(table: Table, rows: Sequence[TableRow], classes: int | None)
 
 def _one_hot_columns(table: Table, rows: Sequence[TableRow], images: int) -> list[int]:
     """A column of 0 and 1 for each class, if the table holds nothing else and most rows have one class."""
-    columns = [column for column, name in enumerate(table.first.cells) if name and column != images]
-    if len(columns) < 2 or any(row.cells[column].lower() not in _FLAGS for row in rows for column in columns):
+    header = table.first.cells
+    named = [column for column, name in enumerate(header) if name and column != images]
+    flags = [column for column in named if all(row.cells[column].lower() in _FLAGS for row in rows)]
+    single = sum(sum(is_set(row.cells[column]) for column in flags) == 1 for row in rows)
+    if len(flags) < 2 or 2 * single < len(rows):
         return []
-    single = sum(sum(is_set(row.cells[column]) for column in columns) == 1 for row in rows)
+    if other := next((header[column] for column in named if column not in flags), None):
+        raise InputError(
+            f"no column is called class, and {other!r} holds other values than 0 and 1; "
+            "call it class, or remove it if each other column is a class",
+            table.path,
+            table.first.line,
+        )
     # Roboflow has a column for the images without a class.
-    return [column for column in columns if table.first.cells[column] != "Unlabeled"] if 2 * single >= len(rows) else []
+    return [column for column in flags if header[column] != "Unlabeled"]
 
 
 class _BoxColumns:
