@@ -291,7 +291,7 @@ def test_difficult_objects_are_no_true_boxes(source, files):
 
 
 def test_finding_a_difficult_object_is_neither_a_hit_nor_a_miss(monkeypatch):
-    marks = [[("a", CAT)], [("a", DOG)], [("a", DOG, "difficult")], [("a", DOG), ("a", CAT, "difficult")]]
+    marks = [[("a", CAT)], [("a", DOG)], [("a", CAT, "difficult")], [("a", DOG), ("a", CAT, "difficult")]]
     write(*({f"a/{n}.png": None, f"a/{n}.xml": voc(*objects)} for n, objects in enumerate(marks)))
     task = splf.make_task("objects")
     monkeypatch.setattr(task, "box", lambda x, h: list(CAT))
