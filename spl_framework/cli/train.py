@@ -96,7 +96,8 @@ def train(
             # The training is not lost, and bad input still replaces no file.
             _keep(model, _free_name() if out and out.exists() and isinstance(error, InputError) else out)
             raise
-    facts = _facts(model, metrics, {"load": round(loading, 3), "train": round(ended.run.seconds, 3)})
+    seconds = {"load": round(loading, 3), "train": round(ended.run.seconds, 3)}
+    facts = _facts(model, metrics, seconds, epsilon * ended.run.baseline)
     if report:
         from spl_framework.report import write_report
 
@@ -125,7 +126,9 @@ def _keep(model: Any, path: Path | None) -> None:
         tell(f"Saved the best model so far (objective {model.objective:.6g}) to {path}.")
 
 
-def _facts(model: Any, metrics: dict[str, dict[str, float]], seconds: dict[str, float]) -> dict[str, Any]:
+def _facts(
+    model: Any, metrics: dict[str, dict[str, float]], seconds: dict[str, float], tolerance: float
+) -> dict[str, Any]:
     from spl_framework.registry.catalogue import origin_of
 
     return {
@@ -133,6 +136,7 @@ def _facts(model: Any, metrics: dict[str, dict[str, float]], seconds: dict[str, 
         **{key: model.settings[key] for key in ("solver", "qp", "seed", "n_train", "C")},
         "n_features": len(model.w),
         "objective": model.objective,
+        "tolerance": tolerance,
         "converged": model.converged,
         "status": model.status,
         "iterations": len(model.history),
@@ -165,7 +169,7 @@ def _show_summary(facts: dict[str, Any], uses_qp: bool, out: Path | None, report
     rows = [
         ("task", f"{facts['task']}: {facts['n_train']:,} samples, {facts['n_features']:,} weights"),
         ("solver", f"{facts['solver']}{back_end}, C = {facts['C']:g}, seed {facts['seed']}"),
-        ("objective", f"{facts['objective']:.6g} ({facts['status']})"),
+        ("objective", f"{facts['objective']:.6g} ({facts['status']}, with a tolerance of {facts['tolerance']:.3g})"),
         ("work", f"{facts['iterations']} iterations, {facts['oracle_passes']:g} oracle passes"),
         ("time", f"{seconds['load']:.1f} s loading, {seconds['train']:.1f} s training"),
         *((key, f"{v:.6g}" if isinstance(v, float) else v) for key, v in summary.items()),

@@ -1,12 +1,14 @@
 """The one way to train: from a task and samples to a model."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from spl_framework.core.history import Step
+from spl_framework.core.errors import warn
+from spl_framework.core.history import Run, Step
 from spl_framework.core.samples import Sample
 from spl_framework.execution.dataset import Dataset
 from spl_framework.files.writing import check_writable
@@ -16,6 +18,9 @@ from spl_framework.tasks.reading import checked_samples
 from spl_framework.training.listeners import Listeners
 from spl_framework.training.plan import Plan, fit_task
 from spl_framework.training.restarts import Training
+
+# A tolerance above this share of the objective says little.
+_COARSE_TOLERANCE = 0.1
 
 
 def train(
@@ -66,16 +71,27 @@ def train(
     plan = plan.checked()
     if report:
         check_writable(Path(report), [plan.checkpoint] if plan.checkpoint else [])
-    with Listeners(listeners) as audience, ExitStack() as stack:
+    with Listeners(listeners) as hearing, ExitStack() as stack:
         # The commands and `compare` have fitted the task and computed its features already, and keep them.
         if isinstance(samples, Dataset):
             dataset = samples
         else:
             listed = checked_samples(samples, labelled=True)
             dataset = stack.enter_context(Dataset(fit_task(resolve("task", task), listed), listed, jobs, scheduler))
-        model, run = Training(dataset, plan, audience, on_step).run()
+        model, run = Training(dataset, plan, hearing, on_step).run()
+        _warn_if_coarse(model, run, plan.epsilon)
         if report:
             from spl_framework.report.run_page import report_training
 
             report_training(Path(report), model, run, dataset)
     return model
+
+
+def _warn_if_coarse(model: Model, run: Run, epsilon: float) -> None:
+    """At a huge C the objective ends far below F(0), which sets the tolerance. A large ε is the user's own choice."""
+    if model.converged and 0 < model.objective < min(epsilon, Plan.epsilon) * run.baseline / _COARSE_TOLERANCE:
+        finer = 10 ** math.floor(math.log10(_COARSE_TOLERANCE**2 * model.objective / run.baseline))
+        warn(
+            "the objective is so far below that of w = 0 that the tolerance is a large share of it, and it may be far "
+            f"from its minimum; lower C, or lower epsilon to {max(finer, 1e-12):g} or less"
+        )

@@ -188,3 +188,15 @@ def test_badly_scaled_features_get_a_warning_with_the_fix():
     samples = [replace(sample, x=1e6 * sample.x) for sample in bags(noise=3, size=1)]
     with pytest.warns(splf.DataWarning, match="scale the features"):
         splf.train(FastBags, samples, "cccp:max_iterations=1", qp="dual:max_passes=110")
+
+
+@pytest.mark.parametrize(("solver", "qp", "C"), [("cccp", "dual", 1e9), ("spl", "osqp", 1e6), ("em", "dual", 1e7)])
+def test_a_tolerance_that_dwarfs_the_objective_is_said_to(solver, qp, C):
+    with pytest.warns(splf.DataWarning, match=r"far from its minimum; lower C, or lower epsilon to 1e-\d+"):
+        splf.train(FastBags, bags(noise=0.3, size=1), solver, qp=qp, C=C)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_tolerance_that_suits_the_objective_is_not_warned_of():
+    assert splf.train(FastBags, bags(noise=0.3, size=1), "cccp", C=1e4, epsilon=1e-8).converged
+    assert splf.train(FastBags, bags(), "cccp", epsilon=0.5).converged
