@@ -1,5 +1,6 @@
 """A fitted task on its samples, cut into shards that answer as one."""
 
+import functools
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -18,6 +19,7 @@ from spl_framework.linalg.rows import Rows, join, no_rows
 from spl_framework.registry.blame import blamed, failure, sample_name
 from spl_framework.registry.catalogue import origin_of
 from spl_framework.tasks.batches import BatchTask, Choices, Scan, Sums
+from spl_framework.tasks.structured import StructuredTask
 
 _PER_SAMPLE_SHARDS = 32
 
@@ -34,6 +36,7 @@ class Dataset(AbstractContextManager["Dataset"]):
         self.task, self.samples = task, samples
         self.length: int = task.n_features
         self.batched = isinstance(task, BatchTask)
+        self.numbered = self.batched and not isinstance(task, StructuredTask)  # Whether codes are integers.
         self.all_rows = np.arange(len(samples))
         size = task.batch_size if self.batched else -(-len(samples) // _PER_SAMPLE_SHARDS)
         count = -(-len(samples) // size)
@@ -61,6 +64,13 @@ class Dataset(AbstractContextManager["Dataset"]):
 
     def features(self, rows: IntArray, codes: AnyArray) -> Rows:
         return join(self._spread("features", rows, (codes,), ()) or [no_rows(self.length)])
+
+    def differences(self, rows: IntArray, codes: AnyArray, anchors: AnyArray) -> Rows:
+        return join(self._spread("differences", rows, (codes, anchors), ()) or [no_rows(self.length)])
+
+    @functools.cached_property
+    def subtracts(self) -> bool:
+        return self.dispatcher.run([Call(0, "subtracts", ())])[0]
 
     def sums_fast(self) -> bool:
         return self.dispatcher.run([Call(0, "sums_fast", ())])[0]
@@ -96,7 +106,8 @@ class Dataset(AbstractContextManager["Dataset"]):
             return opaque(((sample.y, h) for sample, h in pairs), len(latents))
         with blamed("task", self.task, "encode"):
             encode = self.task.encode
-            return np.array([encode(sample.x, sample.y, h) for sample, h in pairs], np.int64)
+            codes = [encode(sample.x, sample.y, h) for sample, h in pairs]
+            return np.array(codes, np.int64) if self.numbered else opaque(codes, len(codes))
 
     def decode(self, rows: Iterable[int], codes: AnyArray) -> list[tuple[Any, Any]]:
         if not self.batched:

@@ -10,9 +10,11 @@ from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
 from spl_framework.core.errors import InputError
 from spl_framework.core.samples import Sample
 from spl_framework.execution.per_sample import PerSampleBatch, opaque
+from spl_framework.execution.structured import StructuredAdapter
 from spl_framework.linalg.rows import Rows
 from spl_framework.registry.blame import blamed, sample_name
 from spl_framework.tasks.batches import BatchTask, Choices, Posterior, Scan, SummingBatch, Sums
+from spl_framework.tasks.structured import StructuredTask, SubtractingBatch
 
 
 class Shard:
@@ -23,11 +25,12 @@ class Shard:
         self.length: int = task.n_features
         self.per_sample = PerSampleBatch(task, samples, first)
         with self._blamed("batch"):
-            self.batch = task.batch(samples) if isinstance(task, BatchTask) else None
-        self.summing: Any = self.batch if isinstance(self.batch, SummingBatch) else self.per_sample
+            self.own: Any = task.batch(samples) if isinstance(task, BatchTask) else None
+        self.batch = StructuredAdapter(self.own) if isinstance(task, StructuredTask) else self.own
+        self.summing: Any = self.own if isinstance(self.own, SummingBatch) else self.per_sample
 
     def sums_fast(self) -> bool:
-        return self.summing is self.batch
+        return self.summing is self.own
 
     def scan(self, rows: IntArray, w: FloatArray, tight: bool) -> Scan:
         with self._blamed("scan"):
@@ -56,8 +59,19 @@ class Shard:
                 features = self.per_sample.features(rows, codes)
             else:
                 features = Rows.of(self.batch.features(rows, codes), self.length)
-            if len(features) != len(rows):
-                raise ValueError(f"it gave {len(features)} rows for {len(rows)}")
+            return self._checked_features(rows, features)
+
+    def differences(self, rows: IntArray, codes: AnyArray, anchors: AnyArray) -> Rows:
+        with self._blamed("differences"):
+            given = self.own.differences(rows, codes.tolist(), anchors.tolist())
+            return self._checked_features(rows, Rows.of(given, self.length))
+
+    def subtracts(self) -> bool:
+        return self.batch is not self.own and isinstance(self.own, SubtractingBatch)
+
+    def _checked_features(self, rows: IntArray, features: Rows) -> Rows:
+        if len(features) != len(rows):
+            raise ValueError(f"it gave {len(features)} rows for {len(rows)}")
         if not np.isfinite(features.values).all():
             place = np.argmin(np.isfinite(features.values))
             raise self._not_finite(rows[np.searchsorted(features.bounds, place, side="right") - 1])
@@ -75,7 +89,7 @@ class Shard:
             posterior = self.summing.posterior(w, rows)
             if not np.isfinite(posterior.probabilities).all():
                 raise self._not_finite(rows[np.argmin(np.isfinite(posterior.probabilities).all(axis=1))])
-            if self.summing is not self.batch:
+            if not self.sums_fast():
                 return posterior
             pairs = (
                 self.task.decode(self.samples[row].x, code) if score > -np.inf else None

@@ -2,6 +2,6 @@
 
 from spl_framework.linalg.jit import kernel
 from spl_framework.linalg.row_kernels import add, clear, dot
-from spl_framework.linalg.rows import alike, differences, join, mix, no_rows
+from spl_framework.linalg.rows import alike, differences, join, mix, no_rows, subtract
 
-__all__ = ["add", "alike", "clear", "differences", "dot", "join", "kernel", "mix", "no_rows"]
+__all__ = ["add", "alike", "clear", "differences", "dot", "join", "kernel", "mix", "no_rows", "subtract"]

@@ -67,6 +67,28 @@ def add_many(store: Any, rows: IntArray, factors: FloatArray, w: FloatArray) -> 
 
 
 @kernel
+def subtract(
+    first: Any, second: Any, rows: IntArray, scratch: FloatArray, values: Any, bounds: IntArray, columns: IntArray
+) -> None:
+    """Both stores have columns. `scratch` is zero before and after."""
+    for row in range(len(rows)):
+        add(first, row, 1.0, scratch)
+        add(second, rows[row], -1.0, scratch)
+        count = _collect(first, row, scratch, values, columns, bounds[row])
+        bounds[row + 1] = _collect(second, rows[row], scratch, values, columns, count)
+
+
+@kernel
+def _collect(store: Any, row: int, scratch: FloatArray, values: Any, columns: IntArray, count: int) -> int:
+    for place in range(np.uint64(store[1][row]), np.uint64(store[1][row + 1])):
+        column = np.uint32(store[3][place])
+        if scratch[column] != 0:
+            values[count], columns[count], scratch[column] = scratch[column], column, 0.0
+            count += 1
+    return count
+
+
+@kernel
 def copy_rows(source: Any, starts: IntArray, first: int, order: IntArray, target: Any, bounds: IntArray) -> None:
     """Fill each row of the target that `order` takes from this source, whose rows are numbered from `first`."""
     for row in range(len(order)):

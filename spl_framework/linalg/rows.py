@@ -173,6 +173,17 @@ def differences(first: Rows, second: Rows, rows: IntArray) -> BoolArray:
     return different
 
 
+def subtract(first: Rows, second: Rows, rows: IntArray) -> Rows:
+    """Row r of the first less row ``rows[r]`` of the second, with each column once and no zeros."""
+    first, second = alike([_spread(first), _spread(second)])
+    room = len(first.values) + int(np.diff(second.bounds)[rows].sum())
+    values, columns, bounds = np.empty(room, first.values.dtype), np.empty(room, np.int32), _bounds(first.offsets * 0)
+    # Pages that are never touched cost nothing, so this follows the non-zeros too.
+    scratch = np.zeros(first.length)
+    row_kernels.subtract(first.store, second.store, rows, scratch, values, bounds, columns)
+    return Rows(values[: bounds[-1]].copy(), bounds, first.offsets * 0, columns[: bounds[-1]].copy(), first.length)
+
+
 def mix(source: Rows, rows: IntArray, groups: IntArray, shares: FloatArray) -> Rows:
     """For each group, Σ share × row. The rows of a group must have one offset."""
     count = groups.max(initial=-1) + 1

@@ -3,7 +3,7 @@
 import functools
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +43,8 @@ class Pass:
 class Oracle:
     """`deadline` is a time on the monotonic clock."""
 
-    def __init__(self, dataset: Dataset, deadline: float = math.inf) -> None:
+    def __init__(self, dataset: Dataset, deadline: float = math.inf, on_pass: Callable[[], None] | None = None) -> None:
+        self.on_pass = on_pass
         self.dataset, self.task, self.deadline = dataset, dataset.task, deadline
         self.task_name = origin_of("task", self.task).name
         self.finds_rivals = isinstance(self.task, FindsRival)
@@ -60,7 +61,7 @@ class Oracle:
         if rows is not None and not (len(chosen) and (np.diff(chosen, prepend=-1, append=self.n) > 0).all()):
             raise ValueError(f"rows must rise, from 0 to {self.n - 1} at most")
         scan = dataset.scan(w, chosen, tight)
-        self.inferences += len(chosen)
+        self._count(len(chosen))
         highest = np.empty(len(chosen))
         slack_kernels.highest_rivals(scan.rival_scores, scan.rival_losses, highest)
         if not tight and not (dataset.batched and self.finds_rivals):
@@ -71,7 +72,7 @@ class Oracle:
 
     def sums(self, w: FloatArray, weights: FloatArray | None, truth_only: bool) -> Sums:
         self._check_time()
-        self.inferences += 0 if truth_only else self.n
+        self._count(0 if truth_only else self.n)
         return self.dataset.sums(self._checked(w), self.dataset.all_rows, weights, truth_only)
 
     def strata(self) -> IntArray | None:
@@ -97,6 +98,11 @@ class Oracle:
                 f"{found[worst]:.6g}, but a candidate already known scores {known[worst]:.6g}; "
                 f"run `splf check {self.task_name}` to find the fault"
             )
+
+    def _count(self, inferences: int) -> None:
+        before, self.inferences = self.inferences, self.inferences + inferences
+        if self.on_pass and self.inferences // self.n > before // self.n:
+            self.on_pass()
 
     def _checked(self, w: FloatArray) -> FloatArray:
         w = np.array(w, np.float64)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.linalg.rows import Rows, join
+from spl_framework.linalg.rows import Rows, join, subtract
 from spl_framework.objective import slack_kernels
 from spl_framework.objective.oracle import Oracle, Pass
 from spl_framework.tasks.batches import Sums
@@ -51,6 +51,8 @@ class Problem:
     ----------
     saved
         The `Iteration.state` to carry on from when a checkpoint is resumed, or None.
+    structured
+        Whether a candidate may be any structure, as with a `StructuredTask` or a task with no batch.
     """
 
     def __init__(
@@ -68,6 +70,7 @@ class Problem:
         self.sample_weights: FloatArray = np.array([sample.weight for sample in self._dataset.samples], np.float64)
         self.rng, self.saved = np.random.default_rng(seed), saved
         self.task_name, self.supports_tight_bound = oracle.task_name, oracle.finds_rivals
+        self.structured = not self._dataset.numbered
         self._scored: tuple[Pass, Rows, FloatArray] | None = None
 
     @property
@@ -163,10 +166,12 @@ class Problem:
         above: FloatArray | float = 0.0,
         worst_only: bool = True,
         limit: int | None = None,
+        relative: bool = False,
     ) -> Violations:
         """The constraints that w violates by more than `above`: each sample's worst, or all that were found.
 
-        Past `limit`, those that pass `above` by the most are kept.
+        Past `limit`, those that pass `above` by the most are kept. If `relative`, the features come as
+        Φ − anchor, which is sparse where a rival differs from the truth in a few of its parts.
         """
         answers = self._pass(w, rows, anchors.tight)
         scan = answers.scan
@@ -187,7 +192,10 @@ class Problem:
         chosen = found[rivals], places[rivals]
         codes[rivals], losses[rivals] = scan.rival_codes[chosen], scan.rival_losses[chosen]
         found = found if rows is None else np.asarray(rows)[found]
-        return Violations(found, self._dataset.features(found, codes), losses)
+        if relative and self._dataset.subtracts:
+            return Violations(found, self._dataset.differences(found, codes, anchors.codes[found]), losses)
+        features = self._dataset.features(found, codes)
+        return Violations(found, subtract(features, anchors.features, found) if relative else features, losses)
 
     def moves(self, w: FloatArray) -> Sequence[FloatArray]:
         """The weights that the task proposes to try from w."""
@@ -219,7 +227,7 @@ class Problem:
         return self._scored[2]
 
     def _moved(self, previous: Anchors, codes: AnyArray) -> Anchors:
-        changed = np.flatnonzero(codes != previous.codes) if self._dataset.batched else self._dataset.all_rows
+        changed = np.flatnonzero(codes != previous.codes) if self._dataset.numbered else self._dataset.all_rows
         if not len(changed):
             return previous
         features = self._dataset.features(changed, codes[changed])

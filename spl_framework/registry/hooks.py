@@ -43,6 +43,10 @@ class Hooks:
         """The task has been fitted, and the solver is about to run."""
 
     @hookspec
+    def splf_pass_ended(self, passes: float) -> None:
+        """Inference has been run on the data, perhaps in the middle of a long convex step."""
+
+    @hookspec
     def splf_iteration_ended(self, step: "Step", restart: int, number: int) -> None:
         """Restarts, and the iterations of each, are numbered from 1."""
 

@@ -26,8 +26,9 @@ class _Registration:
             setattr(self, method, getattr(listener, method))
 
     def tell(self, event: str, **arguments: Any) -> None:
-        with blamed("listener", self.listener, event):
-            hooks.call(self, event, **arguments)
+        if hasattr(self, event):
+            with blamed("listener", self.listener, event):
+                hooks.call(self, event, **arguments)
 
 
 class Listeners:

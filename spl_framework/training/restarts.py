@@ -90,7 +90,7 @@ class Training:
         return self.passes_before + self.problem.passes
 
     def _run_restart(self, saved: Mapping[str, Any]) -> None:
-        self.passes_before, self.oracle = self.passes, Oracle(self.dataset, self.oracle.deadline)
+        self.passes_before, self.oracle = self.passes, Oracle(self.dataset, self.oracle.deadline, self._hear_pass)
         seed, resumed = self.plan.seed + self.restart, (saved.get("solver"), saved.get("w"))
         self.problem = Problem(self.oracle, self.C, self.plan.epsilon, seed, *resumed, self._hear_objective)
         try:
@@ -109,6 +109,9 @@ class Training:
     def _leader(self) -> Record:
         better = self.kept.best.model is None or self.record.best.objective < self.kept.best.objective
         return self.record if better else self.kept
+
+    def _hear_pass(self) -> None:
+        self.listeners.tell("splf_pass_ended", passes=self.passes)
 
     def _hear_objective(self, w: FloatArray, objective: float) -> None:
         """If the run is cut short, a w from inside an iteration may be better than any that ended one."""
@@ -196,7 +199,7 @@ class Training:
     def _describe(self, model: Model) -> Run:
         seconds = time.monotonic() - self.started
         problem, dataset, by_step = self.problem, self.dataset, self.kept.codes
-        self.oracle.deadline = math.inf
+        self.oracle.deadline, self.oracle.on_pass = math.inf, None
         final = self.oracle.ask(model.w, None, tight=False)
         if self.probabilistic:
             losses, at_zero = problem.log_losses(model.w), problem.log_losses(np.zeros(problem.n_features))

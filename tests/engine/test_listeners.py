@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from command import TOYS, splf_json
+from command import splf as command_line
 from toys import FastBags, bags
 
 import spl_framework as splf
@@ -84,3 +85,9 @@ def test_a_listener_hears_the_end_when_ctrl_c_comes_during_the_summary():
     with pytest.raises(splf.Interrupted) as stop:
         splf.train(SlowSummary, bags(), "cccp", listeners=[Closing])
     assert heard == [(stop.value.model, None)]
+
+
+def test_progress_is_shown_within_the_first_convex_step(monkeypatch):
+    monkeypatch.setattr("spl_framework.cli.progress._SECONDS_BETWEEN_LOG_LINES", 0)
+    lines = command_line("train", "--task", TOYS, "--solver", "cccp").stderr.partition("iteration 1 ")[0]
+    assert "pass 1\n" in lines and "pass 3\n" in lines
