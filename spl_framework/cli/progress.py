@@ -46,16 +46,23 @@ class ProgressBar(_Meter):
         super().__init__(
             SpinnerColumn(spinner()), TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
         )
-        self.update("", description="training (the first run also compiles)", total=1.001)
+        self.update("", description="training (the first run also compiles)", total=1.001)  # At 1 the bar would stop.
 
     @hookimpl
     def splf_training_started(self, settings: Mapping[str, Any]) -> None:
         self.restarts = settings["restarts"]
+        self.last_iteration = ""
+
+    @hookimpl
+    def splf_pass_ended(self, passes: float) -> None:
+        text = f"{self.last_iteration}pass {passes:.0f}"
+        self.update(text, description=plain(text))
 
     @hookimpl
     def splf_iteration_ended(self, step: Step, restart: int, number: int) -> None:
         place = f"restart {restart}, " * (self.restarts > 1) + f"iteration {number}"
         text = f"{place} ({step.stage})  objective {step.objective:.6g}  easy {step.easy.mean():.0%}"
+        self.last_iteration = f"{text}  "
         self.update(text, description=plain(text), completed=step.easy.mean())
 
 

@@ -55,7 +55,7 @@ class Oracle:
         """Imputation and loss-augmented inference. The last whole pass is not made again."""
         self._check_time()
         last, dataset = self.last, self.dataset
-        if rows is None and last and (last.tight or not tight) and np.array_equal(last.w, w):
+        if rows is None and last and (last.tight or not tight) and (w is last.w or np.array_equal(last.w, w)):
             return last
         w, chosen = self._checked(w), dataset.all_rows if rows is None else np.asarray(rows, np.int64)
         if rows is not None and not (len(chosen) and (np.diff(chosen, prepend=-1, append=self.n) > 0).all()):
@@ -105,7 +105,8 @@ class Oracle:
             self.on_pass()
 
     def _checked(self, w: FloatArray) -> FloatArray:
-        w = np.array(w, np.float64)
+        frozen = isinstance(w, np.ndarray) and w.flags.owndata and not w.flags.writeable
+        w = np.array(w, np.float64, copy=None if frozen else True)
         if w.shape != (self.dataset.length,) or not np.isfinite(w).all():
             raise ValueError(f"w must be {self.dataset.length} finite numbers")
         return w

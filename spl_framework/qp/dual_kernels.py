@@ -46,6 +46,18 @@ def lay_out(owners: IntArray) -> tuple[IntArray, IntArray]:
     return starts[: count + 1], gram_starts
 
 
+@compiled
+def renumber(columns: IntArray, numbers: IntArray, count: int) -> tuple[IntArray, IntArray]:
+    """Each column's number less 1, and the columns that had none. They get those after `count`."""
+    renumbered, met, new = np.empty_like(columns), np.empty_like(columns), 0
+    for place, column in enumerate(columns):
+        if numbers[column] == 0:
+            met[new], numbers[column] = column, count + new + 1
+            new += 1
+        renumbered[place] = numbers[column] - 1
+    return renumbered, met[:new]
+
+
 @kernel
 def fill_gram(
     anchors: Any,

@@ -24,6 +24,10 @@ class WorkingSets:
     The samples lie in a fixed random order, so that reading them in sequence is as good as shuffling.
     """
 
+    relative = False
+    # The cached problem is solved to this share of the violations that it did not know at the last pass.
+    thoroughness = 0.1
+
     def __init__(self, n: int, length: int) -> None:
         self.n, self.length = n, length
         self.ranks = np.random.default_rng(0).permutation(n)
@@ -35,6 +39,7 @@ class WorkingSets:
         self.same_y: BoolArray = np.empty(0, np.bool_)
         self.gram: FloatArray = np.empty(0)
         self._lay_out()
+        self.stale = np.ones(n, np.bool_)  # The samples whose products must be computed anew.
         self._scratch = np.zeros(length)
 
     @property
@@ -46,13 +51,35 @@ class WorkingSets:
         per_value = values.itemsize + columns.itemsize * bool(len(columns))
         return int(per_value * np.diff(bounds).sum(where=chosen) + ENTRY_OVERHEAD * np.count_nonzero(chosen))
 
-    def update(self, anchors: Rows, keep: BoolArray, new: Violations) -> None:
-        """Move to these anchors, drop the entries not kept, and add new ones with no weight."""
-        old_groups = np.full(self.n, -1)
+    @property
+    def width(self) -> int:
+        """The length of w as the kernels see it."""
+        return self.length
+
+    def padded(self, w: FloatArray) -> FloatArray:
+        return w if len(w) == self.width else np.concatenate([w, np.zeros(self.width - len(w))])
+
+    def lengthened(self, w: FloatArray) -> FloatArray:
+        """w as the task sees it."""
+        return w
+
+    def next_query(self, query: FloatArray, w: FloatArray) -> FloatArray:
+        return w
+
+    def move(self, anchors: Rows) -> None:
+        """Take these anchors. An `update` must follow before the next sweep."""
         if len(self.anchors):
-            old_groups[self.samples] = np.arange(len(self.samples))
-            cached = np.flatnonzero(old_groups >= 0)
-            old_groups[cached[differences(self.anchors, anchors, cached)]] = -1
+            self.stale[self.samples[differences(self.anchors, anchors, self.samples)]] = True
+        self.anchors = anchors
+
+    def update(self, keep: BoolArray, new: Violations) -> None:
+        """Drop the entries not kept, and add new ones with no weight."""
+        self._rebuild(keep, new)
+
+    def _rebuild(self, keep: BoolArray, new: Violations) -> None:
+        old_groups = np.full(self.n, -1)
+        old_groups[self.samples] = np.arange(len(self.samples))
+        old_groups[self.stale], self.stale[:] = -1, False
         count, old_layout = len(new.rows), self.layout
         owners = np.concatenate([self.owners, new.rows])
         order = dual_kernels.sort_by_rank(self.ranks, owners, np.concatenate([keep, np.ones(count, np.bool_)]))
@@ -65,7 +92,7 @@ class WorkingSets:
         self.alphas, self.idle = extended(self.alphas, 0.0), extended(self.idle, 0)
         self._lay_out()
         candidates = join([self.candidates, new.features], order)
-        self.anchors, (self.own_anchors, self.candidates) = anchors, alike([anchors.take(self.samples), candidates])
+        self.own_anchors, self.candidates = alike([self._own_anchors(), candidates])
         old_gram, self.gram = self.gram, np.empty(self.layout[1][-1])
         dual_kernels.fill_gram(
             *self.stores, self.gram, old_layout, old_gram, old_groups[self.samples], order, self._scratch
@@ -78,13 +105,13 @@ class WorkingSets:
     def weights(self) -> FloatArray:
         """w, summed afresh from the dual weights."""
         spent = np.add.reduceat(self.alphas, self.layout[0][:-1])
-        return self.own_anchors.weighted_sum(spent) - self.candidates.weighted_sum(self.alphas)
+        return (self.own_anchors.weighted_sum(spent) - self.candidates.weighted_sum(self.alphas))[: self.width]
 
     def share(self, row: int) -> FloatArray:
         entries, group = np.flatnonzero(self.owners == row), np.flatnonzero(self.samples == row)
         alphas = self.alphas[entries]
         on_anchor = self.own_anchors.weighted_sum(np.full(len(group), alphas.sum()), group)
-        return on_anchor - self.candidates.weighted_sum(alphas, entries)
+        return (on_anchor - self.candidates.weighted_sum(alphas, entries))[: self.width]
 
     def score(self, anchor_scores: FloatArray, w: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The slacks that the cached candidates prove, and how far each candidate is from setting its sample's."""
@@ -92,7 +119,7 @@ class WorkingSets:
         dual_kernels.score_cached(self.candidates.store, self.owners, self.losses, w, values, highest)
         return highest - anchor_scores, highest[self.owners] - values
 
-    def merge(self, anchors: Rows) -> None:
+    def merge(self) -> None:
         """Replace a sample's entries in one block by their weighted mean: a valid constraint that leaves w as it is."""
         used = np.flatnonzero(self.alphas > 0)
         keys = self.ranks[self.owners[used]] * self.length + self.candidates.offsets[used]
@@ -102,7 +129,7 @@ class WorkingSets:
         losses = np.bincount(groups, shares * self.losses[used]).astype(np.float64)
         same_y = np.bincount(groups, self.same_y[used])
         means = Violations(self.owners[used[firsts]], mix(self.candidates, used, groups, shares), losses)
-        self.update(anchors, np.zeros(len(self.owners), np.bool_), means)
+        self._rebuild(np.zeros(len(self.owners), np.bool_), means)
         self.alphas, self.same_y = spent, same_y > 0
 
     def state(self) -> dict[str, Any]:
@@ -118,6 +145,9 @@ class WorkingSets:
         for name in _BY_ENTRY:
             setattr(self, name, state[name])
         self._lay_out()
+
+    def _own_anchors(self) -> Rows:
+        return self.anchors.take(self.samples)
 
     def _lay_out(self) -> None:
         """Find the groups' samples, where their entries start, and where their Gram matrices start."""

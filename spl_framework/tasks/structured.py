@@ -8,7 +8,8 @@ from typing import Any, Generic, Protocol, runtime_checkable
 import numpy as np
 
 from spl_framework.core.arrays import FloatArray, IntArray
-from spl_framework.core.samples import H, Sample, X, Y
+from spl_framework.core.generics import H, X, Y
+from spl_framework.core.samples import Sample
 
 
 @dataclass(frozen=True)
