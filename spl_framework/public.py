@@ -48,6 +48,7 @@ from spl_framework.tasks.protocols import (
     HasRepeatKey,
     HasStrata,
     ListsCandidates,
+    ObservesLatents,
     ProposesMoves,
     Reads,
     Scores,

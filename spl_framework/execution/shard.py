@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
+from spl_framework.core.arrays import Any, FloatArray, IntArray
 from spl_framework.core.errors import InputError
 from spl_framework.core.samples import Sample
 from spl_framework.execution.per_sample import PerSampleBatch, opaque
@@ -26,7 +26,7 @@ class Shard:
         self.per_sample = PerSampleBatch(task, samples, first)
         with self._blamed("batch"):
             self.own: Any = task.batch(samples) if isinstance(task, BatchTask) else None
-        self.batch = StructuredAdapter(self.own) if isinstance(task, StructuredTask) else self.own
+        self.batch: Any = StructuredAdapter(cast(Any, self.own)) if isinstance(task, StructuredTask) else self.own
         self.summing: Any = self.own if isinstance(self.own, SummingBatch) else self.per_sample
 
     def sums_fast(self) -> bool:

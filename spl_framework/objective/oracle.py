@@ -16,7 +16,7 @@ from spl_framework.objective import slack_kernels
 from spl_framework.registry.blame import blamed, sample_name
 from spl_framework.registry.catalogue import origin_of
 from spl_framework.tasks.batches import Scan, Sums
-from spl_framework.tasks.protocols import FindsRival, HasStrata
+from spl_framework.tasks.protocols import FindsRival, HasStrata, ObservesLatents
 
 # Rounding in float32 features, and in sums of them, stays well below this share of a score's size.
 _GUARD_MARGIN = 1e-3
@@ -81,6 +81,11 @@ class Oracle:
         with blamed("task", self.task, "stratum"):
             stratum, numbers = self.task.stratum, dict[Any, int]()
             return np.array([numbers.setdefault(stratum(s.x, s.y), len(numbers)) for s in self.dataset.samples])
+
+    def fully_observed(self) -> bool:
+        with blamed("task", self.task, "is_fully_observed"):
+            task, samples = self.task, self.dataset.samples
+            return isinstance(task, ObservesLatents) and all(task.is_fully_observed(s.x, s.y) for s in samples)
 
     def moves(self, w: FloatArray) -> Sequence[FloatArray]:
         with blamed("task", self.task, "moves"):

@@ -93,6 +93,11 @@ class Problem:
         """Each sample's class as a number, if the task has classes."""
         return self._oracle.strata()
 
+    @functools.cached_property
+    def convex(self) -> bool:
+        """Whether the task says that no sample has a latent value to choose."""
+        return self._oracle.fully_observed()
+
     @property
     def supports_moves(self) -> bool:
         return isinstance(self._dataset.task, ProposesMoves)

@@ -70,10 +70,12 @@ class DualSolve:
         self.costs: FloatArray = np.zeros(problem.n)
         self.rng = np.random.default_rng(0)
         self.slow_passes = 0
+        self.w: FloatArray
+        self.query: FloatArray
         self._begin(relative=False)
 
     def solve(self, anchors: Anchors, sample_weights: FloatArray, tolerance: float) -> QPSolution:
-        if self.problem.structured and len(anchors.features.columns) and not len(self.sets.owners):
+        if self.problem.structured and len(anchors.features.columns) and not self.costs.any():
             self._begin(relative=True)
         sets = self.sets
         sets.move(anchors.features)

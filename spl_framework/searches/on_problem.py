@@ -30,6 +30,11 @@ class ProblemSearch(Search):
         converged = self._follow(algorithm)
         return Solution(self._best.model, self._best.objective, CONVERGED if converged else ITERATION_LIMIT)
 
+    @property
+    def converged(self) -> bool:
+        # With nothing to impute, one solved step on all samples is the minimum.
+        return (self._problem.convex and self._solved and self._stages[-1:] == ["descent"]) or super().converged
+
     def strata(self, required: bool = False) -> IntArray | None:
         lacks = f"task {self._problem.task_name} has no classes (no method stratum)"
         settle(required, "balance", lacks if self._problem.strata is None else None)

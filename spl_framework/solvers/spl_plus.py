@@ -1,6 +1,7 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from spl_framework import hookimpl, option
+from spl_framework import Emit, MarginSearch, Problem, QPBackEnd, Solution, hookimpl, option
+from spl_framework.solvers.cccp import cccp
 from spl_framework.solvers.spl import SPL
 
 
@@ -15,6 +16,13 @@ class SPLPlus(SPL):
         )
         moves: bool | None = option(None, "Try the task's moves. Auto: where it proposes any.")
         balance: bool | None = option(None, "Take the same share of every class. Auto: where there are classes.")  # type: ignore[assignment]
+
+    def fit(self, problem: Problem, qp: QPBackEnd, emit: Emit) -> Solution:
+        if not problem.convex:
+            return super().fit(problem, qp, emit)
+        # There is one minimum, which no aid can better.
+        plain = replace(self.options, explore=0, moves=False)
+        return MarginSearch(problem, qp, emit, plain, plain.max_iterations).solve(cccp)
 
 
 @hookimpl

@@ -131,6 +131,12 @@ class HasRepeatKey(Protocol[X_contra, Y_contra]):
 
 
 @runtime_checkable
+class ObservesLatents(Protocol[X_contra, Y_contra]):
+    def is_fully_observed(self, x: X_contra, y: Y_contra) -> bool:
+        """Whether y leaves h one value only. If that holds for every sample, training is one convex step."""
+
+
+@runtime_checkable
 class ProposesMoves(Protocol):
     def moves(self, w: FloatArray) -> Sequence[FloatArray]:
         """Weights near w that descent cannot reach, such as a motif shifted by one position.

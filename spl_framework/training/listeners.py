@@ -26,7 +26,7 @@ class _Registration:
             setattr(self, method, getattr(listener, method))
 
     def tell(self, event: str, **arguments: Any) -> None:
-        if hasattr(self, event):
+        if hasattr(self, event) or event == "splf_training_started":  # The first call checks every method.
             with blamed("listener", self.listener, event):
                 hooks.call(self, event, **arguments)
 

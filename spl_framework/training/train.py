@@ -19,8 +19,8 @@ from spl_framework.training.listeners import Listeners
 from spl_framework.training.plan import Plan, fit_task
 from spl_framework.training.restarts import Training
 
-# A tolerance above this share of the objective says little.
-_COARSE_TOLERANCE = 0.1
+# With a tolerance above this share of the objective, "converged" says little.
+_COARSE_TOLERANCE = 0.25
 
 
 def train(
@@ -90,7 +90,7 @@ def train(
 def _warn_if_coarse(model: Model, run: Run, epsilon: float) -> None:
     """At a huge C the objective ends far below F(0), which sets the tolerance. A large ε is the user's own choice."""
     if model.converged and 0 < model.objective < min(epsilon, Plan.epsilon) * run.baseline / _COARSE_TOLERANCE:
-        finer = 10 ** math.floor(math.log10(_COARSE_TOLERANCE**2 * model.objective / run.baseline))
+        finer = 10 ** math.floor(math.log10(model.objective / run.baseline / 10))
         warn(
             "the objective is so far below that of w = 0 that the tolerance is a large share of it, and it may be far "
             f"from its minimum; lower C, or lower epsilon to {max(finer, 1e-12):g} or less"

@@ -14,13 +14,13 @@ class Watched:
 
     def start(self, problem):
         solve = self.qp.start(problem)
-        update = solve.sets.update
+        update = solve._extend
 
         def watched(*arguments):
             update(*arguments)
             self.peak = max(self.peak, solve.sets.nbytes / 2**20)
 
-        solve.sets.update = watched
+        solve._extend = watched
         return solve
 
 

@@ -200,3 +200,15 @@ def test_a_tolerance_that_dwarfs_the_objective_is_said_to(solver, qp, C):
 def test_a_tolerance_that_suits_the_objective_is_not_warned_of():
     assert splf.train(FastBags, bags(noise=0.3, size=1), "cccp", C=1e4, epsilon=1e-8).converged
     assert splf.train(FastBags, bags(), "cccp", epsilon=0.5).converged
+
+
+@pytest.mark.parametrize("solver", ["cccp", "spl-plus", "em"])
+def test_fully_observed_data_takes_one_step_to_the_same_minimum(solver):
+    class Observed(FastBags):
+        def is_fully_observed(self, x, y):
+            return len(x) == 1
+
+    samples = bags(size=1, noise=2)
+    quick, usual = (splf.train(task, samples, solver, C=10) for task in (Observed, FastBags))
+    assert quick.converged and len(quick.history) == 1 and quick.objective == pytest.approx(usual.objective, abs=0.02)
+    assert len(splf.train(Observed, samples + bags(n=1), solver, C=10).history) > 1

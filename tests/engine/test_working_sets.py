@@ -15,7 +15,8 @@ def test_the_kept_products_equal_fresh_ones_after_any_updates(seed, n):
         rows, keep = np.sort(rng.integers(n, size=rng.integers(8))), rng.random(len(sets.owners)) < 0.7
         owners = sorted([*sets.owners[keep], *rows])
         new = Violations(rows, Rows.of(rng.integers(-1, 2, (len(rows), 3)), 3), np.ones(len(rows)))
-        sets.update(Rows.of(anchors, 3), keep, new)
+        sets.move(Rows.of(anchors, 3))
+        sets.update(keep, new)
 
         assert sorted(sets.owners) == owners
         assert sorted(sets.samples) == sorted(set(owners))
