@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from spl_framework.core.arrays import Any, FloatArray, IntArray
+from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
 from spl_framework.core.errors import InputError
 from spl_framework.core.samples import Sample
 from spl_framework.execution.per_sample import PerSampleBatch, opaque
