@@ -11,6 +11,8 @@ from spl_framework.core.errors import InputError
 from spl_framework.files.writing import write_output
 from spl_framework.registry.entries import GROUPS, OWN_DISTRIBUTION, plugin_names
 
+__all__ = ["next_steps", "write_package"]
+
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
 _LONGEST_NAME = 40
 _TITLES = {"task": "task", "solver": "solver", "qp": "QP back end"}

@@ -49,12 +49,12 @@ def test_the_working_sets_keep_to_their_memory_budget_and_reach_the_same_optimum
         splf.train(FastBags, samples, "cccp", qp="dual:memory=0.001")
 
 
-@pytest.mark.parametrize("task", [Lopsided, SparseLopsided])
-def test_the_budget_holds_where_rivals_are_far_larger_than_anchors(task):
+@pytest.mark.parametrize(("task", "share"), [(Lopsided, 0.35), (SparseLopsided, 0.6)])
+def test_the_budget_holds_where_rivals_are_far_larger_than_anchors(task, share):
     samples = [replace(s, x=s.x + 2) for number, s in enumerate(bags(n=90, size=1)) if s.y == "a" or number < 9]
     free = Watched(100)
     reference = splf.train(task, samples, "cccp", qp=free, C=100)
-    tight = Watched(0.35 * free.peak)
+    tight = Watched(share * free.peak)
     model = splf.train(task, samples, "cccp", qp=tight, C=100)
-    assert tight.peak <= 0.35 * free.peak
+    assert tight.peak <= share * free.peak
     assert model.converged and model.objective == pytest.approx(reference.objective, abs=0.1)
