@@ -59,7 +59,19 @@ from spl_framework.tasks.protocols import (
 )
 from spl_framework.tasks.reading import read_samples
 from spl_framework.tasks.structured import StructuredBatch, StructuredScan, StructuredTask, Structures, SubtractingBatch
-from spl_framework.tasks.views import Box, Curve, Gallery, MarkedText, Picture, Span, Tile, View
+from spl_framework.tasks.views import (
+    Box,
+    Curve,
+    Gallery,
+    MarkedText,
+    Picture,
+    Span,
+    TableView,
+    TaggedText,
+    TaggedToken,
+    Tile,
+    View,
+)
 from spl_framework.training.any_learner import Learner, Paced, self_paced
 from spl_framework.training.restarts import Interrupted
 from spl_framework.training.train import train

@@ -3,13 +3,14 @@
 import io
 from collections import Counter
 from collections.abc import Sequence
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 from PIL import Image
 
-from spl_framework import Box, Curve, Draws, Gallery, MarkedText, Picture, Run, Tile, View, warn
+from spl_framework import Box, Curve, Draws, Gallery, MarkedText, Picture, Run, TableView, TaggedText, Tile, View, warn
 from spl_framework.registry.blame import failure
 from spl_framework.report.pages import clipped, render_page
 from spl_framework.report.plots import data_uri, figure_uri
@@ -42,7 +43,7 @@ def draw_views(task: Any, run: Run) -> tuple[list[dict[str, Any]], list[str]]:
             faults.append(f"The task's view {title!r} is left out, to keep the page under 10 MB.")
             continue
         room -= size
-        drawn.append({"title": title, "html": Markup(html), "wide": isinstance(view, Gallery | MarkedText)})
+        drawn.append({"title": title, "html": Markup(html), "wide": not isinstance(view, Picture | Curve)})
     for fault in faults:
         warn(fault)
     return drawn, faults
@@ -62,7 +63,26 @@ def _html(view: View, run: Run) -> str:
             return _gallery(view)
         case MarkedText():
             return _marked_text(view)
-    raise TypeError(f"a view is a Picture, Curve, Gallery or MarkedText, not a {type(view).__name__}")
+        case TaggedText():
+            return render_page("tagged_text.html", view=view, clipped=clipped)
+        case TableView():
+            return _table(view)
+    kinds = "Picture, Curve, Gallery, MarkedText, TaggedText or TableView"
+    raise TypeError(f"a view is a {kinds}, not a {type(view).__name__}")
+
+
+def _table(table: TableView) -> str:
+    if any(len(row) != len(table.header) for row in table.rows):
+        raise ValueError(f"each row needs {len(table.header)} cells, as the header has")
+    numeric = [all(isinstance(cell, Real) for cell in column) for column in zip(*table.rows, strict=True)]
+    rows = [[_cell(value) for value in row] for row in table.rows]
+    return render_page("table.html", view=table, rows=rows, numeric=numeric)
+
+
+def _cell(value: object) -> str:
+    return (
+        f"{value:,}" if isinstance(value, Integral) else f"{value:.6g}" if isinstance(value, Real) else clipped(value)
+    )
 
 
 def _gallery(gallery: Gallery) -> str:

@@ -79,4 +79,33 @@ class MarkedText:
     caption: str = ""
 
 
-View: TypeAlias = Picture | Curve | Gallery | MarkedText
+@dataclass(frozen=True)
+class TaggedToken:
+    """A word over its tag, which was given or imputed. ``mistake`` is a wrong tag that the model predicts for it."""
+
+    word: str
+    tag: str
+    imputed: bool = False
+    mistake: str = ""
+
+
+@dataclass(frozen=True)
+class TaggedText:
+    """Sentences, each a heading and its tokens."""
+
+    title: str
+    sentences: Sequence[tuple[str, Sequence[TaggedToken]]]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class TableView:
+    """Rows of text and numbers under a header."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | float]]
+    caption: str = ""
+
+
+View: TypeAlias = Picture | Curve | Gallery | MarkedText | TaggedText | TableView
