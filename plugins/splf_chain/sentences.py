@@ -79,7 +79,7 @@ def _attributes(token: Any, prefix: str) -> Iterator[tuple[str, float]]:
         return
     if not isinstance(token, Mapping):
         raise InputError(
-            f"a token is a {type(token).__name__}; give only words, or a dict or list of features for each"
+            f"a token is a {type(token).__name__}; give only words, or a dict or list for each token"
         )
     for key, value in token.items():
         name = prefix + _text(key)
