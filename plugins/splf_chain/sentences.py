@@ -78,9 +78,7 @@ def _attributes(token: Any, prefix: str) -> Iterator[tuple[str, float]]:
         yield from ((name, 1.0) for name in (names if isinstance(token, Sequence) else sorted(names)))
         return
     if not isinstance(token, Mapping):
-        raise InputError(
-            f"a token is a {type(token).__name__}; give only words, or a dict or list for each token"
-        )
+        raise InputError(f"a token is a {type(token).__name__}; give only words, or a dict or list for each token")
     for key, value in token.items():
         name = prefix + _text(key)
         if isinstance(value, str | bytes):

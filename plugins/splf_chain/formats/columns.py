@@ -84,7 +84,7 @@ def _table(file: TextFile) -> _Table:
 
     def is_comment(row: int) -> bool:
         line = file.lines[row].rstrip()
-        if _METADATA.match(line) or line.startswith("##") and not line.strip("#"):
+        if _METADATA.match(line) or (line.startswith("##") and not line.strip("#")):
             return len(line) > 2 or width > 1
         if len(cells[row]) != width:
             return len(line.split()) > 1 or line == "#"
@@ -182,7 +182,9 @@ def _check_sentences(file: TextFile, table: _Table, word: int, tag: int | None) 
     if len(words) < _FEW:
         return
     if len(words) == len(table.sentences) and file.options.layout is None:
-        raise file.error("every sentence has one token; leave blank lines only between sentences, or set layout=columns")
+        raise file.error(
+            "every sentence has one token; leave blank lines only between sentences, or set layout=columns"
+        )
     if file.options.word_column is None and table.width > 2:
         names = sum(len({table.cells[row][word] for row in rows}) == 1 for rows in table.sentences)
         numbered = all(map(_NUMBER.fullmatch, words))

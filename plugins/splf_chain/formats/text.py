@@ -5,7 +5,7 @@ import re
 from splf_chain.formats.records import Record, TextFile
 from splf_chain.sentences import Origin, Sentence
 
-_OPENING, _CLOSING = "([\"“‘«¿¡", ")]\"”’»,;:!?"
+_OPENING, _CLOSING = '(["“‘«¿¡', ')]"”’»,;:!?'
 _LOOSE = re.compile(r" [,.!?;](?: |$)")
 _ATTACHED = re.compile(r"\w(?:[,;!?] |[.!?][\"”]?$)")
 
