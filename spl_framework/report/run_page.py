@@ -21,7 +21,7 @@ from spl_framework.report.sample_tables import SampleTables
 from spl_framework.report.task_views import draw_views
 from spl_framework.tasks.outputs import metrics_of
 
-_PERCENT_METRICS = ("error", "corloc", "muc", "b3", "ceafe", "conll", "f1", "precision", "recall")
+_PERCENT_METRICS = ("error", "corloc", "muc", "b3", "ceafe", "conll")
 
 
 def write_report(

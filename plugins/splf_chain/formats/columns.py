@@ -182,9 +182,7 @@ def _check_sentences(file: TextFile, table: _Table, word: int, tag: int | None) 
     if len(words) < _FEW:
         return
     if len(words) == len(table.sentences) and file.options.layout is None:
-        raise file.error(
-            "every sentence has one token; leave blank lines only between sentences, or set layout=columns"
-        )
+        raise file.error("every sentence has one token; remove the blank lines between rows, or set layout=columns")
     if file.options.word_column is None and table.width > 2:
         names = sum(len({table.cells[row][word] for row in rows}) == 1 for rows in table.sentences)
         numbered = all(map(_NUMBER.fullmatch, words))

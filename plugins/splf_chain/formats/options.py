@@ -1,9 +1,9 @@
 """Where a file keeps its words and tags."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from spl_framework import option
-from splf_chain.sentences import Layout
 
 
 @dataclass(frozen=True)
@@ -18,4 +18,6 @@ class ReadingOptions:
     word_column: int | None = option(
         None, "The words' column in a column file. Default: the first, after any numbering.", reading=True, minimum=1
     )
-    layout: Layout | None = option(None, "The files' format. Default: by their content.", reading=True)
+    layout: Literal["columns", "conllu", "jsonlines", "crfsuite", "text"] | None = option(
+        None, "The format of the files. Default: by their content.", reading=True
+    )
