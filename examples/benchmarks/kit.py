@@ -27,7 +27,7 @@ def built_in() -> None:
 def wrong() -> None:
     """How often the expected law is the one that fails, at the default number of cases."""
     sys.path.insert(0, str(CHECKOUT / "tests"))
-    from kit import wrong_solving, wrong_tasks  # noqa: F401  Each plugin adds itself to EXPECTED.
+    from kit import wrong_solving, wrong_structures, wrong_tasks  # noqa: F401  Each adds itself to EXPECTED.
 
     from spl_framework.testing import check, trial
 

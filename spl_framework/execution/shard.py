@@ -14,6 +14,7 @@ from spl_framework.execution.structured import StructuredAdapter
 from spl_framework.linalg.rows import Rows
 from spl_framework.registry.blame import blamed, sample_name
 from spl_framework.tasks.batches import BatchTask, Choices, Posterior, Scan, SummingBatch, Sums
+from spl_framework.tasks.protocols import FindsRival
 from spl_framework.tasks.structured import StructuredTask, SubtractingBatch
 
 
@@ -26,7 +27,9 @@ class Shard:
         self.per_sample = PerSampleBatch(task, samples, first)
         with self._blamed("batch"):
             self.own: Any = task.batch(samples) if isinstance(task, BatchTask) else None
-        self.batch: Any = StructuredAdapter(cast(Any, self.own)) if isinstance(task, StructuredTask) else self.own
+        self.batch: Any = self.own
+        if isinstance(task, StructuredTask):
+            self.batch = StructuredAdapter(cast(Any, self.own), isinstance(task, FindsRival))
         self.summing: Any = self.own if isinstance(self.own, SummingBatch) else self.per_sample
 
     def sums_fast(self) -> bool:
@@ -64,6 +67,8 @@ class Shard:
     def differences(self, rows: IntArray, codes: AnyArray, anchors: AnyArray) -> Rows:
         with self._blamed("differences"):
             given = self.own.differences(rows, codes.tolist(), anchors.tolist())
+            if not hasattr(given, "tocsr"):  # Differences are kept by their columns.
+                given = Rows.of(given, self.length).to_sparse()
             return self._checked_features(rows, Rows.of(given, self.length))
 
     def subtracts(self) -> bool:
@@ -91,12 +96,13 @@ class Shard:
                 raise self._not_finite(rows[np.argmin(np.isfinite(posterior.probabilities).all(axis=1))])
             if not self.sums_fast():
                 return posterior
+            listed = posterior.codes.tolist() if isinstance(posterior.codes, np.ndarray) else posterior.codes
             pairs = (
                 self.task.decode(self.samples[row].x, code) if score > -np.inf else None
-                for row, codes, scores in zip(rows, posterior.codes.tolist(), posterior.scores, strict=True)
+                for row, codes, scores in zip(rows, listed, posterior.scores, strict=True)
                 for code, score in zip(codes, scores, strict=True)
             )
-            decoded = opaque(pairs, posterior.codes.size).reshape(posterior.codes.shape)
+            decoded = opaque(pairs, posterior.scores.size).reshape(posterior.scores.shape)
             return Posterior(decoded, posterior.scores, posterior.probabilities)
 
     def _blamed(self, method: str) -> AbstractContextManager[None]:

@@ -10,6 +10,7 @@ import numpy as np
 from spl_framework.core.arrays import FloatArray, IntArray
 from spl_framework.core.generics import H, X, Y
 from spl_framework.core.samples import Sample
+from spl_framework.tasks.protocols import FindsRival
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class StructuredScan:
         For each row, the true y with its best h.
     rivals, losses
         For each row, the candidate with the highest w·Φ + Δ, and its Δ. The scores do not include Δ.
+        If the task has ``rival_inference``, they are its answers instead, and a score of −inf stands for None.
     """
 
     truth: Structures
@@ -94,7 +96,9 @@ class StructuredTask(ABC, Generic[X, Y, H]):
         return self.decode(x, self.batch([Sample(x, y)]).scan(w, _first_row()).truth.candidates[0])[1]
 
     def loss_augmented_inference(self, w: FloatArray, x: X, y: Y) -> tuple[Y, H]:
-        return self.decode(x, self.batch([Sample(x, y)]).scan(w, _first_row()).rivals.candidates[0])
+        scan = self.batch([Sample(x, y)]).scan(w, _first_row())
+        truth_wins = isinstance(self, FindsRival) and scan.truth.scores[0] > scan.rivals.scores[0] + scan.losses[0]
+        return self.decode(x, (scan.truth if truth_wins else scan.rivals).candidates[0])
 
     def predict(self, w: FloatArray, x: X) -> tuple[Y, H]:
         return self.decode(x, self.batch([Sample(x, None)]).predict(w, _first_row()).candidates[0])

@@ -1,6 +1,6 @@
 import pytest
 
-from kit import wrong_solving, wrong_tasks
+from kit import wrong_solving, wrong_structures, wrong_tasks
 from spl_framework import PluginError, Sample, make_task, train
 from spl_framework.tasks.reading import demo_samples
 from spl_framework.testing import check
@@ -28,7 +28,7 @@ def test_the_expected_law_catches_it_and_no_law_before_it_does(plugin, monkeypat
     assert saying in " ".join(str(failed[0]).split())
 
 
-@pytest.mark.parametrize("plugin", wrong_tasks.SOUND + wrong_solving.SOUND, ids=name_of)
+@pytest.mark.parametrize("plugin", wrong_tasks.SOUND + wrong_structures.SOUND + wrong_solving.SOUND, ids=name_of)
 def test_the_sound_plugins_that_they_are_made_from_pass(plugin):
     assert [str(verdict) for verdict in failures(plugin, examples=8)] == []
 

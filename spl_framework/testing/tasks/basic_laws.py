@@ -47,7 +47,7 @@ def _calls(bench: TaskBench, sample: Sample, w: FloatArray) -> Iterator[tuple[st
     yield "loss", lambda: task.loss(x, y, y, made["h"])
     if isinstance(task, BatchTask):
         rows = np.zeros(1, np.int64)
-        yield "batch", lambda: made.update(batch=bench.shard([sample]).batch)
+        yield "batch", lambda: made.update(batch=bench.shard([sample]).own)
         yield "batch.scan", lambda: made["batch"].scan(w, rows)
         yield "batch.predict", lambda: made["batch"].predict(w, rows)
         yield "batch.sums", lambda: made["batch"].sums(w, rows, np.ones(1), False)

@@ -3,11 +3,12 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from spl_framework import BatchTask, Choices, FindsRival, FloatArray, Sample, Scan, SummingBatch
+from spl_framework import AnyArray, BatchTask, Choices, FindsRival, FloatArray, Sample, Scan, SummingBatch
+from spl_framework.execution.per_sample import opaque
 from spl_framework.testing.laws import Broken, law
 from spl_framework.testing.tasks.candidates import (
     ROUNDING,
@@ -41,29 +42,22 @@ _FEATURES = ("joint_feature", "batch", "batch.features", "batch.class_features",
 _SCANNING = ("batch.scan", "batch.predict", "batch.best_latents", "batch.latent_scores")
 
 
-@batch_law("batch-features", needs=("loss",), methods=_FEATURES)
+@batch_law("batch-features", needs=("loss", "batch-candidates"), methods=_FEATURES)
 def features(bench: TaskBench, case: TaskCase) -> None:
     """A batch's features are those of joint_feature, and decode undoes encode.
 
     Usual cause: The batch scales, orders or offsets the features in another way than joint_feature does, or leaves out
     the bias.
     """
-    task, rng = bench.task, np.random.default_rng(case.shift)
-    asked = [
-        (row, known[place])
-        for row in case.rows.tolist()
-        for known in [bench.everything(case.samples[row]).candidates]
-        for place in (0, int(rng.integers(len(known))), -1)
-    ]
-    codes = np.array([task.encode(each.sample.x, each.y, each.h) for _, each in asked], np.int64)
+    asked = some_candidates(bench, case)
+    codes = encoded(bench, [each for _, each in asked])
     matrix = bench.shard(case.samples).features(np.array([row for row, _ in asked]), codes).to_sparse()
     for place, ((row, candidate), code) in enumerate(zip(asked, codes.tolist(), strict=True)):
         back = decoded(bench, candidate.sample, code)
         if candidate.phi.differs_at(back.phi) is not None or candidate.loss != back.loss:
-            values = {"candidate": str(candidate), "its code": str(code), "decoded": str(back)}
+            values = {"candidate": str(candidate), "its code": brief(code), "decoded": str(back)}
             raise Broken("decode does not undo encode.", values)
-        own = slice(*matrix.indptr[place : place + 2])
-        both = {"joint_feature": candidate.phi, "the batch": Vector.of(matrix.indices[own], matrix.data[own])}
+        both = {"joint_feature": candidate.phi, "the batch": Vector.in_row(matrix, place)}
         require_equal(candidate, both, f"Φ[{{}}] differs in row {row}.", clues(case))
 
 
@@ -115,9 +109,25 @@ def inference(bench: TaskBench, case: TaskCase) -> None:
             require_tie({method: single, "the batch": found}, w, with_loss, fault, clues(case))
 
 
-def decoded(bench: TaskBench, sample: Sample, code: int) -> Candidate:
-    y, h = bench.task.decode(sample.x, int(code))
-    return Candidate(bench.task, sample, y, h, f"decoded from {code}")
+def some_candidates(bench: TaskBench, case: TaskCase) -> list[tuple[int, Candidate]]:
+    """For each row, the first and last that are known, and one between."""
+    rng = np.random.default_rng(case.shift)
+    return [
+        (row, known[place])
+        for row in case.rows.tolist()
+        for known in [bench.everything(case.samples[row]).candidates]
+        for place in (0, int(rng.integers(len(known))), -1)
+    ]
+
+
+def encoded(bench: TaskBench, candidates: Sequence[Candidate]) -> AnyArray:
+    codes = [bench.task.encode(each.sample.x, each.y, each.h) for each in candidates]
+    return opaque(codes, len(codes)) if bench.structured else np.array(codes, np.int64)
+
+
+def decoded(bench: TaskBench, sample: Sample, code: Any) -> Candidate:
+    y, h = bench.task.decode(sample.x, code if bench.structured else int(code))
+    return Candidate(bench.task, sample, y, h, f"decoded from {brief(code)}")
 
 
 def require_score(case: TaskCase, candidate: Candidate, score: float, part: str) -> None:
@@ -154,7 +164,7 @@ def _no_sums(bench: TaskBench) -> str | None:
     if obstacle := no_batch(bench):
         return obstacle
     try:
-        batch = bench.shard(drawn(bench.samples, bench.seed, 1)).batch
+        batch = bench.shard(drawn(bench.samples, bench.seed, 1)).own
     except Exception:  # The law of batch features reports it.
         return None
     return None if isinstance(batch, SummingBatch) else "the batch has no methods sums and posterior"
@@ -220,7 +230,9 @@ def posterior(bench: TaskBench, case: TaskCase) -> None:
     for place, row in enumerate(case.rows):
         known = bench.everything(case.samples[row])
         margin = _margin(w, known.candidates)
-        if not abs((total := given.probabilities[place].sum()) - 1) <= 4 * margin:
+        # Structures are too many to list, so a posterior may hold only the likeliest.
+        least = 0 if bench.structured else 1 - 4 * margin
+        if not least <= (total := np.sum(given.probabilities[place])) <= 1 + 4 * margin:
             raise Broken(f"The probabilities in row {row} do not add up to 1.", {"their sum": number(total)})
         scores = np.array([each.score(w) for each in known.candidates])
         outputs = {id(each.y): each.y for each in known.candidates}

@@ -31,6 +31,11 @@ class Vector:
         unique, places = np.unique(indices, return_inverse=True)
         return Vector(unique, np.bincount(places, values, len(unique)).astype(np.float64))
 
+    @staticmethod
+    def in_row(matrix: Any, row: int) -> "Vector":
+        own = slice(*matrix.indptr[row : row + 2])
+        return Vector.of(matrix.indices[own], matrix.data[own])
+
     @functools.cached_property
     def norm(self) -> float:
         return float(np.linalg.norm(self.values))

@@ -13,7 +13,16 @@ import numpy as np
 from hypothesis import strategies
 from hypothesis.strategies import SearchStrategy
 
-from spl_framework import FloatArray, HasDemo, HasStrata, InputError, ListsCandidates, PluginError, Sample
+from spl_framework import (
+    FloatArray,
+    HasDemo,
+    HasStrata,
+    InputError,
+    ListsCandidates,
+    PluginError,
+    Sample,
+    StructuredTask,
+)
 from spl_framework.execution.shard import Shard
 from spl_framework.registry.blame import blamed, sample_name
 from spl_framework.registry.catalogue import origin_of
@@ -32,6 +41,9 @@ _FEWEST_SAMPLES = 4
 _LISTED = "listed by outputs and latents"
 # What a base class derives its inference from.
 _UNDERLYING = ("batch.best_latents", "batch.latent_scores", "batch", "outputs", "latents", "n_latents")
+_STRUCTURED_SOURCES = {"joint_feature": "batch.features", "predict": "batch.predict"} | dict.fromkeys(
+    ("latent_inference", "loss_augmented_inference"), "batch.scan"
+)
 
 
 @dataclass(frozen=True)
@@ -112,6 +124,7 @@ class TaskBench:
         self.changed_by_fit = first_change(before, snapshot({"samples": training[:8]}))
         self.unused = twin(self.task)
         self.lists = isinstance(self.task, ListsCandidates)
+        self.structured = isinstance(self.task, StructuredTask)
         self.last_batch: Any = None
         # Set by a law that tries many methods in turn, to name the one that failed.
         self.culprit = "fit"
@@ -156,7 +169,7 @@ class TaskBench:
     def shard(self, samples: Sequence[Sample]) -> Shard:
         """The task's batch, behind the engine's own checks of shape."""
         shard = Shard(self.task, samples, 0)
-        self.last_batch = shard.batch
+        self.last_batch = shard.own
         return shard
 
     @contextmanager
@@ -168,7 +181,9 @@ class TaskBench:
             raise
 
     def suspects(self, law: Law) -> list[Any]:
-        return self._written(law.methods or [self.culprit]) or self._written(_UNDERLYING)
+        methods = law.methods or [self.culprit]
+        sources = [_STRUCTURED_SOURCES.get(name, name) for name in methods] if self.structured else []
+        return self._written(methods) or self._written(sources) or self._written(_UNDERLYING)
 
     def _written(self, names: Sequence[str]) -> list[Any]:
         found = (
