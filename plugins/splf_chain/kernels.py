@@ -182,44 +182,44 @@ def _forward_backward(
     length, n_tags = lattice.shape
     if not length:
         return 0.0
-    forward, scales, log_sum = np.zeros((length, n_tags)), np.empty(length), 0.0
+    # Row t + 1 is token t's, and row 0 is the sentence's start.
+    forward, scales = np.zeros((length + 1, n_tags + 1)), np.empty(length)
+    forward[0, n_tags], log_sum, closing = 1.0, 0.0, 0.0
     for t in range(length):
-        if t == 0:
-            forward[0] = factors[n_tags, :n_tags]
-        for j in range(n_tags if t else 0):
-            if (mass := forward[t - 1, j]) > 0:
-                for k in range(n_tags):
-                    forward[t, k] += mass * factors[j, k]
+        here = forward[t + 1]
+        for j in range(n_tags + 1):
+            mass = forward[t, j]
+            for k in range(n_tags if mass else 0):
+                here[k] += mass * factors[j, k]
         top, total = -np.inf, 0.0
         for k in range(n_tags):
-            if forward[t, k] == 0 or (len(mask) and not mask[t, k]):
+            if here[k] == 0 or (len(mask) and not mask[t, k]):
                 lattice[t, k] = -np.inf
             top = max(top, lattice[t, k])
         for k in range(n_tags):
             lattice[t, k] = np.exp(max(lattice[t, k] - top, -300.0)) if lattice[t, k] > -np.inf else 0.0
-            forward[t, k] *= lattice[t, k]
-            total += forward[t, k]
+            here[k] *= lattice[t, k]
+            total += here[k]
         for k in range(n_tags):
-            forward[t, k] /= total
+            here[k] /= total
         scales[t] = total
         log_sum += top + np.log(total)
-    closing = (forward[-1] * factors[:n_tags, n_tags]).sum()
-    if share:
-        backward, ahead = factors[:n_tags, n_tags] / closing, np.empty(n_tags)
-        for j in range(n_tags):
-            pairs[j, n_tags] += share * forward[-1, j] / closing
-        for t in range(length - 1, -1, -1):
-            for k in range(n_tags):
-                ahead[k] = lattice[t, k] * backward[k] / scales[t]
-                lattice[t, k] = forward[t, k] * backward[k]
-            for j in range(n_tags if t else 0):
-                mass, total = share * forward[t - 1, j], 0.0
-                for k in range(n_tags if mass else 0):
-                    total += factors[j, k] * ahead[k]
-                    pairs[j, k] += mass * ahead[k]
-                backward[j] = total
+    for j in range(n_tags):
+        closing += forward[length, j] * factors[j, n_tags]
+    backward, ahead = np.empty(n_tags + 1), np.empty(n_tags)
+    for j in range(n_tags):
+        backward[j] = factors[j, n_tags] / closing
+        pairs[j, n_tags] += share * forward[length, j] / closing
+    for t in range(length - 1 if share else -1, -1, -1):
         for k in range(n_tags):
-            pairs[n_tags, k] += share * ahead[k]
+            ahead[k] = lattice[t, k] * backward[k] / scales[t]
+            lattice[t, k] = forward[t + 1, k] * backward[k]
+        for j in range(n_tags + 1):
+            mass, total = share * forward[t, j], 0.0
+            for k in range(n_tags if mass else 0):
+                total += factors[j, k] * ahead[k]
+                pairs[j, k] += mass * ahead[k]
+            backward[j] = total
     return log_sum + np.log(closing)
 
 
