@@ -37,6 +37,7 @@ nav:
       - Motifs: tasks/motif.md
       - Digits: tasks/digits.md
       - Objects: tasks/objects.md
+      - Tagging: tasks/chain.md
   - Extending:
       - Tutorial: extending/tutorial.md
       - extending/plugins.md
