@@ -20,6 +20,8 @@ _NAME = ("name", "id", "event id", "sequence name", "sequence id", "seq id", "pr
 _LABEL = ("label", "labels", "bound", "class", "y", "target")
 _INTENSITY = ("intensity", "signal", "signal mean", "mean signal intensity")
 _SAMPLED_ROWS = 200
+# What a row of units or totals has in the column of sequences. "nt", "DNA" and "Sum" are all IUPAC letters.
+_NO_SEQUENCE = re.compile(r"\W*(nt|bp|bases|[DR]NA|sums?|(grand )?totals?|mean|average|median)?\W*", re.IGNORECASE)
 _GROUPED_DIGITS = re.compile(r"[+\-−]?\d[\d.,'\s]*")
 
 
@@ -83,7 +85,7 @@ class _Columns:
         named = table.column(*_SEQUENCE)
         self.sequence = self._most_like_dna() if named is None else named
         self.has_header = named is not None or self._starts_with_header()
-        self.rows = rest if self.has_header else [table.first, *rest]
+        self.rows = self._samples(rest if self.has_header else [table.first, *rest])
         self.others = [column for column in range(len(self.cells)) if column != self.sequence]
 
     def outcome(self, options: MotifOptions) -> int | None:
@@ -121,6 +123,26 @@ class _Columns:
             return False
         values = {row.cells[column] for row in self.rows}
         return len(values) > 100 or sum(_is_numeric(value) and not meaning(value) for value in values) > 2
+
+    def _samples(self, rows: list[TableRow]) -> list[TableRow]:
+        """The rows less any units under the header, and any totals at the foot."""
+        end = len(rows)
+        while end and _NO_SEQUENCE.fullmatch(rows[end - 1].cells[self.sequence]):
+            end -= 1
+        if not end:
+            raise InputError(
+                f"column {self.sequence + 1} holds no sequence; fill it, or put the header 'sequence' above another",
+                self.table.path,
+            )
+        top = rows[0].cells
+        is_data = any(_is_numeric(cell) or meaning(cell) for cell in top)
+        start = int(self.has_header and not is_data and _NO_SEQUENCE.fullmatch(top[self.sequence]) is not None)
+        if others := rows[:start] + rows[end:]:
+            warn(
+                f"{self.table.path}: passed over {len(others):,} row(s) without a sequence, as units or totals, "
+                f"such as line {others[0].line}"
+            )
+        return rows[start:end]
 
     def _starts_with_header(self) -> bool:
         cells = self.table.first.cells

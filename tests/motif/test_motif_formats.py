@@ -161,3 +161,31 @@ def test_unlabelled_kmers_and_plain_blocks(tmp_path, entry, sequences):
 def test_what_cannot_be_read_is_named(tmp_path, text, message):
     with pytest.raises(splf.InputError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("units", "totals"),
+    [("", "Total,,3\n"), ("", ",Sum,3\nMittel,,0.5\n"), (",,-\n", ""), ("text,nt,0/1\n", "all,Total:,3\n")],
+)
+def test_units_and_totals_are_no_samples(tmp_path, units, totals):
+    rows = "".join(f"s{n},{x},{n % 2}\n" for n, x in enumerate(FEW))
+    for purpose in ("train", "predict"):
+        with pytest.warns(splf.DataWarning, match="units or totals"):
+            samples = read(tmp_path, f"name,sequence,label\n{units}{rows}{totals}", purpose)
+        assert [sample.x for sample in samples] == FEW
+
+
+def test_a_total_is_not_the_brightest_probe(tmp_path):
+    rows = "".join(f"p{n}\t{x}\t{n}.5\n" for n, x in enumerate(FEW))
+    (tmp_path / "a").write_text(f"id\tsequence\tsignal\n\t\ta.u.\n{rows}Total\t\t18\n")
+    samples = splf.read_samples(splf.make_task("motif", positives=2), tmp_path / "a")
+    assert [sample.x for sample in samples if sample.y == "bound"] == FEW[-2:]
+
+
+def test_a_labelled_row_keeps_its_place_without_a_sequence(tmp_path):
+    assert [sample.x for sample in read(tmp_path, f"sequence,label\n,bound\n{FEW[0]},control\n")] == ["", FEW[0]]
+
+
+def test_an_empty_column_of_sequences_is_named(tmp_path):
+    with pytest.raises(splf.InputError, match="column 2 holds no sequence"):
+        read(tmp_path, f"name,sequence,insert\na,,{FEW[0]}\nb,,{FEW[1]}\n")
