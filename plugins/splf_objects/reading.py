@@ -1,15 +1,17 @@
 """Photos with their classes and true boxes, from any layout. The boxes are for scoring only."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from spl_framework import InputError, Reading, Sample, Source, warn
-from spl_framework.files import plain_suffix, read_image
+from spl_framework.files import plain_suffix, read_bytes, read_image
 from splf_objects.feature_files import FeatureFile
 from splf_objects.formats.coco import coco_entries
 from splf_objects.formats.folders import folder_entries, unread_marks
 from splf_objects.formats.marks import READABLE, UNREADABLE, Entry, Mark, box_of, existing
-from splf_objects.formats.sidecars import Sidecars
+from splf_objects.formats.sidecars import Sidecars, absolute
 from splf_objects.formats.tables import table_entries
 from splf_objects.formats.voc import image_set
 from splf_objects.labels import label_key
@@ -36,6 +38,8 @@ def read_photos(reading: Reading, features: str | None, classes: Sequence[str]) 
     for source in reading.sources:
         if not (listed := _entries(source, needs_labels, sidecars)):
             raise InputError("the file lists no image; add some", source.path)
+        if not needs_labels:
+            _guard_marks(source, listed, sidecars)
         entries += _labelled(source, listed, sidecars) if needs_labels else listed
     if len(entries) > MAX_IMAGES:
         raise InputError(f"{len(entries):,} images are over the limit of {MAX_IMAGES:,} a command; give fewer")
@@ -70,13 +74,22 @@ def _entries(source: Source, needs_labels: bool, sidecars: Sidecars) -> list[Ent
         raise InputError(_NOT_DATA[suffix], path)
     if suffix in READABLE | UNREADABLE:
         return [Entry(path, path.as_posix(), source.label)]
-    if suffix == ".json":
+    if suffix == ".json" or (not suffix and read_bytes(path, 100).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")):
         entries = coco_entries(path, needs_labels)
     elif suffix == ".txt" and path.resolve().parent.parent.name == "ImageSets":
         entries = image_set(path)
     else:
         return table_entries(source, needs_labels)
     return [Entry(entry.path, entry.name, source.label, entry.marks) for entry in entries]
+
+
+def _guard_marks(source: Source, entries: list[Entry], sidecars: Sidecars) -> None:
+    """Prediction needs no marks. Their files are opened all the same, so that no output may replace one."""
+    listings = filter(None, (existing(source.path, name) for name in _ROBOFLOW_LISTINGS))
+    own = (path for entry in entries for path, _ in sidecars.files(absolute(entry.path)))
+    with suppress(InputError):
+        for path in chain(listings, own):
+            read_bytes(path, 1)
 
 
 def _labelled(source: Source, entries: list[Entry], sidecars: Sidecars) -> list[Entry]:

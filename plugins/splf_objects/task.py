@@ -104,6 +104,10 @@ class ObjectsTask(ClassTask[Photo]):
             self._check(samples)
         return samples
 
+    def repeat_key(self, sample: Sample[Photo]) -> object:
+        """A copy may have other true boxes."""
+        return sample.x.pixels, sample.x.cells
+
     def demo(self, rng: np.random.Generator) -> Sequence[Sample[Photo, str]]:
         if self.options.features is not None:
             raise InputError("the demo has no feature maps; give --data, or leave out the option features")

@@ -42,6 +42,8 @@ def predict(
     if out:
         check_writable(out, [model_file, *input_paths(data or (), [task] if task else ())], may_be_folder=True)
 
+    if data and out and out.exists() and not formats[name].needs_data:
+        read_samples(model.task, data, "predict")  # Only reading tells whether the output is a part of the data.
     samples = read_samples(model.task, data or (), "predict") if formats[name].needs_data else []
     content = model.render(samples, name, jobs=jobs)
     facts = {"format": name, "n_samples": len(samples), "out": out}

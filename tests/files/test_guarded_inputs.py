@@ -4,8 +4,10 @@ import shutil
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 from command import splf
+from PIL import Image
 
 import spl_framework
 
@@ -85,3 +87,28 @@ def test_compare_makes_a_damaged_run_again(notes):
     run.write_text("{")
     splf("compare", *notes, "--out", "out")
     assert "objective" in run.read_text()
+
+
+def test_predict_keeps_photos_and_marks_that_it_does_not_need(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for shade, name in enumerate("ab"):
+        Path("images", name).mkdir(parents=True)
+        Image.new("L", (64, 64), shade).save(f"images/{name}/{name}.png")
+    splf("train", "--task", "objects", "--solver", "cccp", "--data", "images", "--out", "m.splf")
+    Path("labels/b").mkdir(parents=True)
+    marks = "images/a/a.xml", "labels/b/b.txt", "images/_annotations.coco.json"
+    for path in marks:
+        Path(path).write_text("gold")
+    # A name that ends in .png asks for the templates, which need no data.
+    for victim in ("images/a/a.png", *marks):
+        refused(victim, "predict", "m.splf", "--data", "images", "--out", victim)
+    for _ in range(2):
+        splf("predict", "m.splf", "--data", "images", "--out", "templates.png")
+
+
+def test_predict_keeps_the_labels_beside_an_array(tmp_path):
+    images, labels, model = tmp_path / "X_test.npy", tmp_path / "y_test.npy", tmp_path / "m.splf"
+    np.save(images, np.random.default_rng(0).random((4, 8, 8)))
+    np.save(labels, [1, 7, 1, 7])
+    splf("train", "--task", "digits", "--solver", "cccp", "--data", images, "--out", model)
+    refused(labels, "predict", model, "--data", images, "--out", labels)

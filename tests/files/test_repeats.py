@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from spl_framework import DataWarning, Sample, make_task, read_samples
 from spl_framework.tasks.repeats import warn_of_repeats
+from splf_objects import Photo
 
 WORDS = ["Ann", "met", "Bo", "and", "she", "smiled"]
 
@@ -106,3 +107,10 @@ def test_generated_controls_are_not_repeats_of_the_users_sequences(tmp_path):
         warn_of_repeats(task, samples)
     assert len({sample.x for sample in samples}) < len(samples)
     assert not any("epeat" in str(each.message) for each in heard)
+
+
+def test_a_copied_photo_is_told_whatever_its_true_boxes():
+    dark, light = np.zeros((8, 8, 3), np.uint8), np.ones((8, 8, 3), np.uint8)
+    photos = [Photo(pixels, 8, 8, true_boxes=((0, 0, n, n),)) for n, pixels in enumerate((dark, light, dark.copy()), 1)]
+    with pytest.warns(DataWarning, match="1 of 3 samples repeat"):
+        warn_of_repeats(make_task("objects"), [Sample(photo, "cat") for photo in photos])

@@ -316,3 +316,15 @@ def test_a_folder_called_images_is_no_class():
     write("images/1.png", "masks/1.png")
     with pytest.raises(splf.InputError, match="'images' is not a class"):
         read(".")
+
+
+@pytest.mark.parametrize("settings", ["", "train: images\nnc: 1\n"])
+def test_settings_that_name_no_class_are_told(settings):
+    write("set/images/1.png", {"set/labels/1.txt": YOLO_CAT, "set/data.yaml": settings})
+    with pytest.warns(splf.DataWarning, match="data.yaml names no class"):
+        assert read("set") == [("0", (CAT,))]
+
+
+def test_coco_is_told_without_a_suffix_as_from_a_pipe():
+    write("1.png", "2.png", {"piped": "\ufeff\n" + coco()})
+    assert read("piped") == BOTH

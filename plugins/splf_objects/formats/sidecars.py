@@ -27,10 +27,7 @@ class Sidecars:
 
     def marks(self, image: Path) -> list[Mark]:
         image = absolute(image)
-        for folder, below in self._places(image):
-            path = existing(folder, f"{below}.xml") or existing(folder, f"{below}.txt")
-            if path is None or (path.suffix.lower() == ".txt" and folder == image.parent and not is_yolo(path)):
-                continue
+        for path, below in self.files(image):
             if (owner := self._owners.setdefault(path, image)).parent != image.parent:
                 raise InputError(f"may be for {owner} or for {image}; put it beside its image", path)
             if path.suffix.lower() == ".xml":
@@ -38,6 +35,13 @@ class Sidecars:
             # Up to the data set's own folder, which holds labels/train or train/labels.
             return yolo_marks(path, self._classes(path.parents[: len(Path(below).parts) + 2]))
         return []
+
+    def files(self, image: Path) -> Iterator[tuple[Path, str]]:
+        """Each file that may be the image's, likeliest first, with its place under its folder of marks."""
+        for folder, below in self._places(image):
+            path = existing(folder, f"{below}.xml") or existing(folder, f"{below}.txt")
+            if path and (path.suffix.lower() != ".txt" or folder != image.parent or is_yolo(path)):
+                yield path, below
 
     def _places(self, image: Path) -> Iterator[tuple[Path, str]]:
         yield image.parent, image.stem

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import yaml
 
-from spl_framework import InputError
+from spl_framework import InputError, warn
 from spl_framework.files import read_bytes, read_lines
 from splf_objects.formats.marks import Mark, number
 
 _NAME_LISTS = ("classes.txt", "*.names", "_darknet.labels")
+_USUAL_SETTINGS = ("data*.yaml", "data*.yml")
 _FIRST_ROW = re.compile(rb"(\xef\xbb\xbf)?\s*\d[\d.e+]*([ \t]+[-+.,\de]+){4}")
 _NAMES_KEY = re.compile(rb"^(\xef\xbb\xbf)?names *:", re.MULTILINE)
 _MAX_YAML_BYTES = 2**20
@@ -65,12 +66,16 @@ def yolo_marks(path: Path, classes: Classes | None) -> list[Mark]:
 
 def find_classes(folders: Iterable[Path]) -> Classes | None:
     """The class names in the first of these folders that has any."""
+    nameless: list[Path] = []
     for folder in folders:
         settings = [path for path in _files(folder, ("*.yaml", "*.yml")) if _NAMES_KEY.search(_start(path))]
+        nameless += _files(folder, _USUAL_SETTINGS)
         if found := [*map(_from_yaml, settings), *map(_from_list, _files(folder, _NAME_LISTS))]:
             if other := next((classes for classes in found if classes.names != found[0].names), None):
                 raise InputError(f"names other classes than {found[0].path.name}; move one of them away", other.path)
             return found[0]
+    if nameless:
+        warn(f"{nameless[0]} names no class, so the classes are numbers; add a line such as names: [cat, dog]")
     return None
 
 
