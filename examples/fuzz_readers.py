@@ -83,6 +83,17 @@ def zipped(members):
     return file.getvalue()
 
 
+def chain_cases():
+    yield Case("a", "-DOCSTART- -X- O\n\n# id = 1\nEU NNP B-ORG\n# # ?\n\nIt PRP O|B-ORG\n? . O\n")
+    yield Case("a", 'id\tword\ttag\n1\t""""\tX\n2-3\tab\t_\n2\ta b\t\\?\n\n1\t?\t?\n', {"column": "tag"})
+    rows = (f"{n}\tit\tit\tPRON\tA|B\t_\t0\troot\t_\t_\n" for n in ("1-2", 1, 2, "2.1"))
+    yield Case("a", "# newdoc\n" + "".join(rows), {"column": "xpos"})
+    yield Case("a", '{"tokens": ["a", "b", "c"], "tags": ["X", null, ["X", "Y"]], "doc_id": 1}\n{"tokens": []}\n')
+    yield Case("a", '{"tokens": ["a", "b"], "ner_tags": [1, -100]}\n', {"tag_names": ("O", "B-X")})
+    yield Case("a", "@weight:2\nX\tw[0]=a\\:b\tn:0.5\n?\tw[0]=\\\\\t__EOS__\n")
+    yield Case("a", 'He said, "Go (now)."\nWhy not?\n')
+
+
 def coref_cases():
     record = next(read_records(demo_lines(RNG), Path("demo")))
     for name in ("conll", "conllu", "jsonlines"):
@@ -225,7 +236,13 @@ class ReaderTarget:
         if self.name == "tables":
             return read_every_cell(Path(case.name), ["label"] if turn % 2 else [])
         task = splf.make_task(self.name, **case.options)
-        return splf.read_samples(task, Path(case.data or case.name), "predict" if turn % 2 else "train")
+        samples = splf.read_samples(task, Path(case.data or case.name), "predict" if turn % 2 else "train")
+        if self.name == "chain":  # Its output is the input again, so a writer may fail on what the reader took.
+            tags = [("X",) * len(sample.x.words) for sample in samples]
+            results = splf.Results(np.zeros(1), samples, [splf.Prediction(y, y, 0.0) for y in tags])
+            for format in task.formats():
+                format.render(results)
+        return samples
 
 
 class ModelTarget:
@@ -324,6 +341,7 @@ def fuzz(target, folder, seconds):
 
 
 CASES = {
+    "chain": chain_cases,
     "coref": coref_cases,
     "motif": motif_cases,
     "digits": digits_cases,

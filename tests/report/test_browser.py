@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from spl_framework import Box, Curve, Gallery, MarkedText, Span, Tile
+from spl_framework import Box, Curve, Gallery, MarkedText, Span, TableView, TaggedText, TaggedToken, Tile
 from spl_framework.cli import app
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -78,12 +78,16 @@ def test_users_text_stays_text_in_the_page_and_its_table(report, visit):
             Gallery(MARKUP, [Tile(np.zeros((4, 4), np.uint8), MARKUP, [Box(0, 0, 1, 1)])], [MARKUP], MARKUP),
             MarkedText(MARKUP, [MARKUP, MARKUP], [Span(0, 0, 0)], MARKUP),
             Curve(MARKUP, [1.0] * len(run.history), MARKUP, MARKUP),
+            TaggedText(MARKUP, [(MARKUP, [TaggedToken("<b>", "<i>", True, "<u>")])], MARKUP),
+            TableView(MARKUP, [MARKUP, "n"], [(MARKUP, 1234)], MARKUP),
         ]
 
     page = visit(report(views, names=[MARKUP, "=1+1", "caf\udce9\x1b"])[1])
     assert "training report" in page.title() and page.locator("script").count() == 1
-    for place in ("#views h2", "#views figcaption", "output", "mark", "#hardest .name"):
+    for place in ("#views h2", "#views figcaption", "output", "mark", "#hardest .name", ".tagged h3", "#views td"):
         assert page.locator(place).first.text_content() == MARKUP
+    assert page.locator(".tokens span").text_content() == "<b><i><u>"
+    assert page.locator("#views td.number").text_content() == "1,234"
     with page.expect_download() as download:
         page.click("#save")
     rows = list(csv.DictReader(download.value.path().read_text("utf-8").splitlines()))

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import spl_framework as splf
-from spl_framework import Box, Curve, DataWarning, Gallery, InputError, MarkedText, Picture, Span, Step, Tile
+from spl_framework import Box, Curve, DataWarning, Gallery, InputError, MarkedText, Picture, Span, Step, TableView, Tile
 from spl_framework.report import sample_tables, task_views
 from spl_framework.report.plots import figure_png, new_figure
 from spl_framework.report.progress import easy_from
@@ -51,6 +51,7 @@ def test_each_bad_view_is_left_out_alone_with_its_reason(report, monkeypatch):
         "each of the 2 frames": Gallery("bad", [Tile(PIXELS, boxes=[Box(0, 0, 1, 1)])], ["a", "b"]),
         "finite": Gallery("bad", [Tile(PIXELS, boxes=[Box(0, 0, 1, np.nan)])]),
         "outside the text": MarkedText("bad", ["one"], [Span(0, 1, 0)]),
+        "needs 2 cells": TableView("bad", ["a", "b"], [(1,)]),
         "not a str": "a string",
         "under 10 MB": MarkedText("bad", ["word"] * 2000, []),
     }

@@ -1,9 +1,11 @@
 """Column files: a token a row, and a blank line after each sentence."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice, pairwise
 
 from splf_chain.formats import conllu
 from splf_chain.formats.records import Record, TextFile, blocks, origins
@@ -11,20 +13,23 @@ from splf_chain.sentences import UNKNOWN, Origin, Sentence, allowed_tags
 
 DOCUMENT_START = "-DOCSTART-"
 _METADATA = re.compile(r"#+ ?(newdoc|newpar|[\w:.-]+( id)? =)( |$)")
+_NEW_DOCUMENT = re.compile(r"# ?(newdoc|begin document)")
 _WORD_HEADERS = frozenset({"word", "words", "token", "tokens", "form", "text"})
 _TAG_HEADER = re.compile(r"(\w+[_-])?(tag|label)s?|[ux]?pos|ner?|bio|iob|chunk|entity|class")
 _NUMBER = re.compile(r"\d+([-.]\d+)?")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _FEW = 8  # Fewer rows or sentences than this prove nothing of a layout.
 
+Cells = tuple[str, ...]
+
 
 @dataclass
 class _Table:
     """``sentences`` hold the numbers of their rows, and ``cells`` has each line's."""
 
-    cells: list[list[str]]
+    cells: list[Cells]
     width: int
-    sentences: list[list[int]]
+    sentences: list[Sequence[int]]
     documents: list[int | None]
     header: list[str]
 
@@ -57,59 +62,69 @@ def read(file: TextFile) -> list[Record]:
     return records
 
 
-def split_rows(lines: Sequence[str]) -> tuple[list[list[str]], bool]:
+def split_rows(lines: Sequence[str]) -> tuple[list[Cells], bool]:
     """Each line's cells, and whether tabs part them. Other white space, such as a no-break space, may be a word's."""
-    rows = [line for line in lines if line.strip() and not line.startswith(("#", DOCUMENT_START))]
+    rows = _token_lines(lines)
     if 2 * sum("\t" in row.strip() for row in rows) <= len(rows):
-        return [list(filter(None, line.replace("\t", " ").split(" "))) for line in lines], False
+        return [tuple(filter(None, line.replace("\t", " ").split(" "))) for line in lines], False
     cells = [
-        [cell.strip(" ") for cell in line.rstrip("\t ").split("\t")] if " " in line else line.rstrip("\t").split("\t")
+        tuple([cell.strip(" ") for cell in line.rstrip("\t ").split("\t")])
+        if " " in line
+        else tuple(line.rstrip("\t").split("\t"))
         for line in lines
     ]
     # A spreadsheet quotes every cell that holds a quotation mark, and R every cell.
-    quoting = [row for line, row in zip(lines, cells, strict=True) if '"' in line and line[0] != "#"]
-    if all(_QUOTED.fullmatch(cell) for row in quoting for cell in row if '"' in cell):
+    quoting = [row for row, line in enumerate(lines) if '"' in line and line[0] != "#"]
+    if all(_QUOTED.fullmatch(cell) for row in quoting for cell in cells[row] if '"' in cell):
         for row in quoting:
-            row[:] = [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in row]
+            cells[row] = tuple(cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells[row])
     return cells, True
+
+
+def _token_lines(lines: Sequence[str]) -> list[str]:
+    """The first lines that can only be tokens."""
+    return list(islice((line for line in lines if line.strip() and not line.startswith(("#", DOCUMENT_START))), 2000))
 
 
 def _table(file: TextFile) -> _Table:
     runs = blocks(file)
     cells, tabbed = split_rows(file.lines)
-    plain = [cells[row] for run in runs for row in run if not file.lines[row].startswith(("#", DOCUMENT_START))]
-    width = Counter(map(len, plain)).most_common(1)[0][0] if plain else 0
-    last_cells = {row[-1] for row in plain} | {"#", UNKNOWN}
+    opening, _ = split_rows(_token_lines(file.lines))
+    width = Counter(map(len, opening)).most_common(1)[0][0] if opening else 0
+    tags = {row[-1] for row in opening}
     table, document = _Table(cells, width, [], [], []), None
-
-    def is_comment(row: int) -> bool:
-        line = file.lines[row].rstrip()
-        if _METADATA.match(line) or (line.startswith("##") and not line.strip("#")):
-            return len(line) > 2 or width > 1
-        if len(cells[row]) != width:
-            return len(line.split()) > 1 or line == "#"
-        if tabbed:
-            return False
-        return cells[row][0] == "#" and width > 1 and cells[row][-1] not in last_cells and not cells[row][-1].isupper()
-
+    marks = [row for row, line in enumerate(file.lines) if DOCUMENT_START in line and cells[row][0] == DOCUMENT_START]
     for run in runs:
-        rows: list[int] = []
-        for row in run:
-            first = cells[row][0]
-            if first.startswith(DOCUMENT_START):
-                document, rows = row, []
-            elif not rows and first[:1] == "#" and is_comment(row):
-                document = row if first[1:].strip().startswith("newdoc") or cells[row][1:2] == ["newdoc"] else document
-            elif len(cells[row]) != width:
+        inside = marks[bisect_left(marks, run.start) : bisect_left(marks, run.stop)]
+        for before, end in pairwise([run.start - 1, *inside, run.stop]):
+            start, document = before + 1, before if before >= run.start else document
+            while start < end:
+                if _is_comment(file.lines[start], cells[start], width, tags):
+                    document = start if _NEW_DOCUMENT.match(file.lines[start]) else document
+                elif (table.header or not table.sentences) and _is_header(cells[start], width, file.column):
+                    table.header = [cell.lower() for cell in cells[start]]
+                else:
+                    break
+                start += 1
+            if set(map(len, cells[start:end])) - {width}:
+                row = next(row for row in range(start, end) if len(cells[row]) != width)
                 raise file.error(_ragged(len(cells[row]), width, tabbed), row)
-            elif not rows and (not table.sentences or table.header) and _is_header(cells[row], file.column):
-                table.header = [cell.lower() for cell in cells[row]]
-            else:
-                if not rows:
-                    table.sentences.append(rows)
-                    table.documents.append(document)
-                rows.append(row)
+            if start < end:
+                table.sentences.append(range(start, end))
+                table.documents.append(document)
     return table
+
+
+def _is_comment(line: str, cells: Cells, width: int, tags: set[str]) -> bool:
+    """Above a sentence, ``# SYM`` and ``#win NOUN`` are tokens, and ``# two words`` and ``# id = 1`` are not."""
+    if line[0] != "#":
+        return False
+    if _METADATA.match(line):
+        return True
+    if len(cells) != width:
+        return len(line.split()) > 1 or not any(map(str.isalnum, line))
+    may_be_tag = cells[-1] in tags or cells[-1] in ("#", UNKNOWN) or cells[-1].isupper() or cells[-1][1:2] == "-"
+    return cells[0] == "#" and "\t" not in line and not may_be_tag
 
 
 def _ragged(found: int, width: int, tabbed: bool) -> str:
@@ -121,10 +136,14 @@ def _ragged(found: int, width: int, tabbed: bool) -> str:
     return f"the row has {found} column(s) between {'tabs' if tabbed else 'spaces'} where most have {width}; {fix}"
 
 
-def _is_header(cells: Sequence[str], column: str | None) -> bool:
+def _is_header(cells: Cells, width: int, column: str | None) -> bool:
     names = [cell.lower() for cell in cells]
-    return not _WORD_HEADERS.isdisjoint(names) and any(
-        _TAG_HEADER.fullmatch(name) or (name == (column or "").lower() and not name.isdigit()) for name in names
+    return (
+        len(names) == width
+        and not _WORD_HEADERS.isdisjoint(names)
+        and any(
+            _TAG_HEADER.fullmatch(name) or (name == (column or "").lower() and not name.isdigit()) for name in names
+        )
     )
 
 
@@ -152,9 +171,10 @@ def _word_column(file: TextFile, table: _Table, tag: int | None) -> int:
     starts = (table.cells[rows[0]][0].partition("-")[0] for rows in table.sentences)
     room = table.width > 2 or (table.width == 2 and file.purpose == "predict")
     if room and all(start in ("0", "1") for start in starts) and all(map(_NUMBER.fullmatch, table.column(0))):
-        for rows in table.sentences:
-            if words := [row for row in rows if not conllu.NOT_A_WORD.fullmatch(table.cells[row][0])]:
-                rows[:] = words
+        table.sentences = [
+            [row for row in rows if not conllu.NOT_A_WORD.fullmatch(table.cells[row][0])] or rows
+            for rows in table.sentences
+        ]
         return 1
     return 0
 
@@ -184,12 +204,11 @@ def _check_sentences(file: TextFile, table: _Table, word: int, tag: int | None) 
     if len(words) == len(table.sentences) and file.options.layout is None:
         raise file.error("every sentence has one token; remove the blank lines between rows, or set layout=columns")
     if file.options.word_column is None and table.width > 2:
-        names = sum(len({table.cells[row][word] for row in rows}) == 1 for rows in table.sentences)
-        numbered = all(map(_NUMBER.fullmatch, words))
-        if numbered or (names == len(table.sentences) < len(words)):
+        named = all(len({table.cells[row][word] for row in rows}) == 1 for rows in table.sentences)
+        if all(map(_NUMBER.fullmatch, words)) or (named and len(table.sentences) < len(words)):
             raise file.error(f"column {word + 1} holds numbers or names, not words; say where those are by word_column")
     if tag is not None and file.column is None and not file.known_tags:
-        n_words, n_tags = len(set(words)), len({cell for cell in table.column(tag) if "|" not in cell} - {UNKNOWN})
+        n_words, n_tags = len(set(words)), len({cell for cell in set(table.column(tag)) if "|" not in cell} - {UNKNOWN})
         if n_tags > n_words:
             raise file.error(
                 f"column {tag + 1} has {n_tags:,} different values for {n_words:,} different words, so it may not hold "

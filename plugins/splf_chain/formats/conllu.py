@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from spl_framework import warn
 from splf_chain.formats.records import Record, TextFile, blocks, origins
 from splf_chain.sentences import UNKNOWN, Origin, Sentence
 
@@ -55,6 +56,12 @@ def read(file: TextFile) -> list[Record]:
     labels = {tag: _label(tag, column) for tag in {tag for _, _, tags, _ in found for tag in tags}}
     if len(labels) == 1 and "_" in labels:
         labels["_"] = UNKNOWN
+    given = set(labels.values()) - {UNKNOWN}
+    if file.purpose == "predict" and file.known_tags and given and given.isdisjoint(file.known_tags):
+        warn(
+            f"{file.path}: in CoNLL-U output the model's tags replace others, such as {min(given)[:40]!r}; "
+            "data_column chooses another column"
+        )
     places = origins(file, "conllu", [rows for rows, *_ in found], column)
     return [
         Record(Sentence(words, None, origin), tuple(map(labels.__getitem__, tags)), rows[0], document)

@@ -10,8 +10,9 @@ from splf_chain.formats.records import Record, TextFile
 from splf_chain.sentences import UNKNOWN, Origin, Sentence
 
 _WORD_KEYS = ("tokens", "words")
-_TAG_KEYS = ("tags", "ner_tags", "labels", "pos_tags", "upos")
+_TAG_KEYS = ("tags", "ner_tags", "labels")
 _DOCUMENT_KEYS = ("document", "document_id", "doc_id", "doc_key")
+_NOT_PLAIN = re.compile("[\\s\0\ud800-\udfff]")
 _UNWRITABLE = re.compile("[\t\n\r\0\ud800-\udfff]")
 
 
@@ -25,7 +26,7 @@ def read(file: TextFile) -> list[Record]:
     key = _tag_key(file, keys)
     document_key = next((name for name in _DOCUMENT_KEYS if name in keys), "")
     records: list[Record] = []
-    waiting: list[str] = []
+    kept: list[str] = []  # An empty sentence stays with a neighbour, so that the output keeps its line.
     numbered = False
     for row, fields in objects:
         words = next((fields[name] for name in _WORD_KEYS if name in fields), None)
@@ -33,16 +34,16 @@ def read(file: TextFile) -> list[Record]:
             raise file.error('the line has no list of words; give it as "tokens": ["A", "cat"]', row)
         file.check_length(len(words), row)
         if not words and not fields.get(key):
-            (records[-1].sentence.origin.lines if records else waiting).append(file.lines[row])  # type: ignore[union-attr]
+            kept.append(file.lines[row])
             continue
         labels = None if file.purpose == "predict" else _labels(file, row, fields.get(key), key, len(words))
         if not words:
             raise file.error("the line has tags but no words; remove it", row)
-        numbered = numbered or (labels is not None and any(type(tag) is int for tag in fields[key]))
-        origin = Origin("jsonlines", [*waiting, file.lines[row]], [len(waiting)], key)
+        numbered = numbered or (labels is not None and int in map(type, fields[key]))
+        kept = [file.lines[row]] if records else [*kept, file.lines[row]]
+        origin = Origin("jsonlines", kept, [len(kept) - 1], key)
         document = None if fields.get(document_key) is None else str(fields[document_key])
         records.append(Record(Sentence(tuple(words), None, origin), labels, row, document))
-        waiting = []
     if numbered and file.options.tag_names is None and file.purpose == "train":
         warn(f"{file.path}: the tags are numbers; to score spans, name them in order, as in -o tag_names=O,B-PER,I-PER")
     return records
@@ -74,8 +75,13 @@ def _labels(file: TextFile, row: int, tags: Any, key: str, n_words: int) -> tupl
         raise file.error(f"the line has no list {key!r}; add it, or name the tags' key by column or data_column", row)
     if len(tags) != n_words:
         raise file.error(f"there are {len(tags)} tags for {n_words} tokens; give one each, null if not known", row)
-    if {str}.issuperset(map(type, tags)) and "" not in tags and not _UNWRITABLE.search("".join(tags)):
-        return tuple(map(str.strip, tags)) if all(map(str.strip, tags)) else tuple(_label(file, row, t) for t in tags)
+    if (
+        {str}.issuperset(map(type, tags))
+        and "" not in tags
+        and (text := "".join(tags)).isprintable()
+        and " " not in text
+    ):
+        return tuple(tags)
     return tuple(_label(file, row, tag) for tag in tags)
 
 
