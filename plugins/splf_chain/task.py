@@ -115,7 +115,7 @@ class ChainTask(StructuredTask[Any, Label, Tags]):
         self.vocabulary = Vocabulary(map(str, state["attributes"]), bool(state["words"]))
 
     def read(self, reading: Reading) -> Sequence[Sample]:
-        return read_sentences(reading, self.options)
+        return read_sentences(reading, self.options, self.tags.names if self.vocabulary.numbers else ())
 
     def repeat_key(self, sample: Sample) -> object:
         """Short sentences, such as "Yes.", recur in any text."""
@@ -135,7 +135,7 @@ class ChainTask(StructuredTask[Any, Label, Tags]):
         return scores.metrics(replace(results, samples=samples))
 
     def formats(self) -> Sequence[Format]:
-        return output_formats(self._marginals)
+        return output_formats(self._marginals, self.options.data_column or self.options.column)
 
     def token_probabilities(self, w: FloatArray, sentences: Sequence[Any]) -> list[FloatArray]:
         """For a model trained by EM: an array for each sentence, of its tokens by ``tags.names``."""

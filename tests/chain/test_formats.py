@@ -126,12 +126,20 @@ def test_a_question_mark_that_tags_itself(read):
         ("a\tDET\ncat\tNA\n", "'NA' is read as a tag"),
         ("a\tDET\n" * 1001, "as one sentence"),
         ('{"tokens": ["a"], "ner_tags": [3]}', "tags are numbers"),
+        ("a\tDET\nthe\tdet.\n", "read as two tags"),
+        ("".join(f"{word}\tN\tchecked\n" for word in "abcdefgh"), "holds only 'checked'"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_doubtful_files_are_warned_of(read, text, warning):
     with pytest.warns(DataWarning, match=warning):
         read(text)
+
+
+def test_accents_are_composed_for_reading_and_kept_in_the_output(read):
+    for text in ("e\u0301\tE\u0301\n", json.dumps({"tokens": ["e\u0301"], "tags": ["E\u0301"]})):
+        assert pairs(read(text)) == [(("\xe9",), ("\xc9",))]
+        assert "e\u0301" in written(read(text))
 
 
 def test_hugging_face_tags(read):
@@ -223,7 +231,9 @@ def test_probabilities_and_spreadsheets():
         ("a\nb\n", {}, "no tags"),
         ("a ?\nb ?\n", {}, "no token has a tag"),
         ("The cat sat.\nIt ran.\nWhy did it run?\n", {}, "plain text"),
-        ("".join(f"N\t{word}\n" for word in "abcdefgh"), {}, "may not hold the tags"),
+        ("".join(f"N\t{word}\n" for word in "abcdefgh"), {}, "8 different values for only 1 words"),
+        ("".join(f'"{tag}"\t"n:1"\n' for tag in "abcdefgh"), {}, "seems to hold features"),
+        ("Title\n\nX\tw=a\nX\tw=b\nX\tw=c\n", {}, "line 1: the row has no tabs"),
         ("".join(f"7\t{word}\tN\n" for word in "abcdefgh"), {}, "word_column"),
         (CONLLU.replace("\t", " "), {}, "line 3: .* tab-separated"),
         (CONLLU.strip() + "\n" + CONLLU, {}, "line 11: the word is numbered '1', not 4"),

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from splf_chain.formats import conllu
+from spl_framework import warn
+from splf_chain.formats import conllu, crfsuite
 from splf_chain.formats.records import Record, TextFile, blocks, origins
 from splf_chain.sentences import UNKNOWN, Origin, Sentence, allowed_tags
 
@@ -208,12 +209,18 @@ def _check_sentences(file: TextFile, table: _Table, word: int, tag: int | None) 
         if all(map(_NUMBER.fullmatch, words)) or (named and len(table.sentences) < len(words)):
             raise file.error(f"column {word + 1} holds numbers or names, not words; say where those are by word_column")
     if tag is not None and file.column is None and not file.known_tags:
-        n_words, n_tags = len(set(words)), len({cell for cell in set(table.column(tag)) if "|" not in cell} - {UNKNOWN})
-        if n_tags > n_words:
-            raise file.error(
-                f"column {tag + 1} has {n_tags:,} different values for {n_words:,} different words, so it may not hold "
-                "the tags; say which does, as in -o column=1, or set layout=crfsuite for features"
-            )
+        _check_guessed_tags(file, table, len(set(words)), tag)
+
+
+def _check_guessed_tags(file: TextFile, table: _Table, n_words: int, tag: int) -> None:
+    tags = set(table.column(tag)) - {UNKNOWN}
+    fix = "say which column holds the tags, as in -o column=1, or set layout=crfsuite for features"
+    if (n_tags := sum("|" not in cell for cell in tags)) > n_words:
+        raise file.error(f"column {tag + 1} has {n_tags:,} different values for only {n_words:,} words; {fix}")
+    if 2 * len(features := sorted(filter(crfsuite.TYPICAL.fullmatch, tags))) > len(tags):
+        raise file.error(f"column {tag + 1} seems to hold features, such as {features[0][:40]!r}; {fix}")
+    if table.width > 2 and 0 < len(tags) <= 2 and "O" not in tags:
+        warn(f"{file.path}: the tags are read from column {tag + 1}, which holds only {str(sorted(tags))[1:-1]:.80}")
 
 
 def retagged(origin: Origin, tags: Sequence[str]) -> list[str]:

@@ -3,31 +3,33 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from splf_chain.formats.records import Record, TextFile, blocks, origins
 from splf_chain.sentences import UNKNOWN, Origin, with_attributes
 
 _ATTRIBUTE = re.compile(r"((?:\\[:\\]|[^:])*+)(?::(.*))?", re.DOTALL)
 _ESCAPE = re.compile(r"\\([:\\])")
-_TYPICAL = re.compile(r"[^=]+=.*|.+\\:.*|.*[^\d:]:[-+.\deE]+|.*[^\W\d]\d*:[-+.\deE]+|_*[BE]OS_*")
+TYPICAL = re.compile(r"[^=]+=.*|.+\\:.*|\d*[^\d:][^:]*:[-+]?[.\d][-+.\deE]*|_*[BE]OS_*")
 _WEIGHT = "@weight:"
 
 
 def looks_like(rows: Sequence[str]) -> bool:
     """In a column file, the words and the last column are seldom ``name=value`` or ``name:0.5``."""
     table = [cells for row in rows if len(cells := row.rstrip().split("\t")) > 1]
-    typical = sum(any(map(_TYPICAL.fullmatch, cells[1:])) and cells[-1] != "_" for cells in table)
+    typical = sum(any(map(TYPICAL.fullmatch, cells[1:])) and cells[-1] != "_" for cells in table)
     if 2 * typical <= len(rows):
         return False
-    if len({len(cells) for cells in table}) > 1 and len({cells[0] for cells in table}) < len(table) / 2:
+    if len({len(cells) for cells in table}) > 1 and len({cells[0] for cells in table}) <= max(len(table) / 2, 2):
         return True
-    ends = sum(bool(_TYPICAL.fullmatch(cells[-1])) for cells in table)
+    ends = sum(bool(TYPICAL.fullmatch(cells[-1])) for cells in table)
     return 2 * ends > len(rows) and len({cells[0] for cells in table}) <= len({tuple(cells[1:]) for cells in table})
 
 
 def read(file: TextFile) -> list[Record]:
     found = []
     parsed: dict[str, tuple[str, float]] = {}
+    tags_before_tabs = cache(lambda: {line.partition("\t")[0] for line in file.lines if "\t" in line} | {UNKNOWN})
     for block in blocks(file):
         rows, tags, tokens, weight = [], [], [], 1.0
         for row in block:
@@ -35,7 +37,7 @@ def read(file: TextFile) -> list[Record]:
             if tag.startswith(_WEIGHT):
                 weight = _number(tag.removeprefix(_WEIGHT), tag, file, row)
                 continue
-            if not cells and " " in tag.strip():
+            if not cells and tag.strip() not in tags_before_tabs():
                 raise file.error("the row has no tabs; put one after the tag and between the attributes", row)
             token: dict[str, float] = {}
             for cell in cells:

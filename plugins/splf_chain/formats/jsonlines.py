@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from spl_framework import FloatArray, warn
-from splf_chain.formats.records import Record, TextFile
+from splf_chain.formats.records import Record, TextFile, composed
 from splf_chain.sentences import UNKNOWN, Origin, Sentence
 
 _WORD_KEYS = ("tokens", "words")
 _TAG_KEYS = ("tags", "ner_tags", "labels")
 _DOCUMENT_KEYS = ("document", "document_id", "doc_id", "doc_key")
-_NOT_PLAIN = re.compile("[\\s\0\ud800-\udfff]")
+_NOT_PLAIN = re.compile("[^!-~]")
 _UNWRITABLE = re.compile("[\t\n\r\0\ud800-\udfff]")
 
 
@@ -34,16 +34,23 @@ def read(file: TextFile) -> list[Record]:
             raise file.error('the line has no list of words; give it as "tokens": ["A", "cat"]', row)
         file.check_length(len(words), row)
         if not words and not fields.get(key):
-            kept.append(file.lines[row])
+            kept.append(file.saved_lines[row])
             continue
         labels = None if file.purpose == "predict" else _labels(file, row, fields.get(key), key, len(words))
         if not words:
             raise file.error("the line has tags but no words; remove it", row)
         numbered = numbered or (labels is not None and int in map(type, fields[key]))
-        kept = [file.lines[row]] if records else [*kept, file.lines[row]]
+        kept = [file.saved_lines[row]] if records else [*kept, file.saved_lines[row]]
         origin = Origin("jsonlines", kept, [len(kept) - 1], key)
         document = None if fields.get(document_key) is None else str(fields[document_key])
-        records.append(Record(Sentence(tuple(words), None, origin), labels, row, document))
+        records.append(
+            Record(
+                Sentence(tuple(words if "".join(words).isascii() else map(composed, words)), None, origin),
+                labels,
+                row,
+                document,
+            )
+        )
     if numbered and file.options.tag_names is None and file.purpose == "train":
         warn(f"{file.path}: the tags are numbers; to score spans, name them in order, as in -o tag_names=O,B-PER,I-PER")
     return records
@@ -75,12 +82,7 @@ def _labels(file: TextFile, row: int, tags: Any, key: str, n_words: int) -> tupl
         raise file.error(f"the line has no list {key!r}; add it, or name the tags' key by column or data_column", row)
     if len(tags) != n_words:
         raise file.error(f"there are {len(tags)} tags for {n_words} tokens; give one each, null if not known", row)
-    if (
-        {str}.issuperset(map(type, tags))
-        and "" not in tags
-        and (text := "".join(tags)).isprintable()
-        and " " not in text
-    ):
+    if {str}.issuperset(map(type, tags)) and "" not in tags and not _NOT_PLAIN.search("".join(tags)):
         return tuple(tags)
     return tuple(_label(file, row, tag) for tag in tags)
 
@@ -98,7 +100,7 @@ def _label(file: TextFile, row: int, tag: Any) -> str:
         return "|".join(_label(file, row, each) for each in tag)
     if not isinstance(tag, str) or not tag.strip() or _UNWRITABLE.search(tag):
         raise file.error(f"a tag is {tag!r:.40}; give a name, a whole number, or null if it is not known", row)
-    return tag.strip()
+    return composed(tag.strip())
 
 
 def retagged(origin: Origin, tags: Sequence[str], probabilities: FloatArray | None) -> list[str]:

@@ -1,5 +1,6 @@
 """Labels that may not mean what they seem to."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
@@ -28,6 +29,12 @@ def settle_labels(file: TextFile, records: Sequence[Record]) -> None:
             f"{file.path}: {example[:60]!r} is read as a choice of tags, but most such parts never stand alone; "
             "if the bar is part of a tag, write it as \\|"
         )
+    spellings: dict[str, str] = {}
+    for tag in sorted(alone.union(file.known_tags)):
+        other = spellings.setdefault(unicodedata.normalize("NFKC", tag).casefold().rstrip(".") or tag, tag)
+        if other != tag and not {other, tag}.issubset(file.known_tags):
+            warn(f"{file.path}: {other[:40]!r} and {tag[:40]!r} are read as two tags; if one, spell them alike")
+            break
     if missing := sorted(alone & _MISSING_VALUES - set(file.known_tags)):
         warn(f"{file.path}: {missing[0]!r} is read as a tag; write ? where the tag is not known")
     if file.known_tags and alone and alone.isdisjoint(file.known_tags):

@@ -1,7 +1,9 @@
 """What each format's reader is given, and what it gives back."""
 
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from spl_framework import InputError
@@ -16,10 +18,14 @@ class TextFile:
     """A file's lines, and why they are read. ``known_tags`` are the model's, if there is one yet."""
 
     path: Path
-    lines: list[str]
+    saved_lines: list[str]
     purpose: str
     options: ReadingOptions
     known_tags: Collection[str]
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return [line if line.isascii() else composed(line) for line in self.saved_lines]
 
     @property
     def column(self) -> str | None:
@@ -49,6 +55,11 @@ class Record:
     weight: float = 1.0
 
 
+def composed(text: str) -> str:
+    """An accented letter is the same word or tag, whether it was saved as one character or two."""
+    return unicodedata.normalize("NFC", text)
+
+
 def blocks(file: TextFile) -> list[range]:
     """The runs of rows between blank lines."""
     blanks = [row for row, line in enumerate(file.lines) if not line or line.isspace()]
@@ -65,5 +76,5 @@ def origins(
     start = 0
     for number, rows in enumerate(sentences, 1):
         end = len(file.lines) if number == len(sentences) else rows[-1] + 1
-        yield Origin(layout, file.lines[start:end], [row - start for row in rows], column)
+        yield Origin(layout, file.saved_lines[start:end], [row - start for row in rows], column)
         start = end
