@@ -77,6 +77,8 @@ class ChainBatch:
         allowed = self.allowed if truth_only else np.empty((0, 0), np.bool_)
         shares, expected = np.empty(0) if weights is None else np.array(weights, np.float64), np.zeros(len(w))
         log_sums = kernels.sum_paths(self.tokens, rows, *self._scores(w), allowed, shares, *self._parts(expected))
+        if truth_only and not np.isfinite(log_sums).all():
+            self.scan(w, rows)  # Names a sentence whose tags are impossible.
         return Sums(log_sums, None if weights is None else expected)
 
     def posterior(self, w: FloatArray, rows: IntArray) -> Posterior:

@@ -27,9 +27,7 @@ def demo(seed):
 NAMES = tagged("Anna/B-PER Holt/I-PER left/O", "we/O saw/O Rome/B-LOC", "New/B-LOC York/I-LOC won/O")
 
 
-@pytest.mark.parametrize("law", law_cases("chain", examples=10), ids=str)
-def test_the_laws_hold(law):
-    law()
+test_laws = law_cases("chain", examples=10)
 
 
 def test_word_features_are_the_ones_that_the_model_uses():
