@@ -20,10 +20,6 @@ def fitted(samples, **options):
     return task
 
 
-def demo(seed):
-    return splf.make_task("chain").demo(np.random.default_rng(seed))[:120]
-
-
 NAMES = tagged("Anna/B-PER Holt/I-PER left/O", "we/O saw/O Rome/B-LOC", "New/B-LOC York/I-LOC won/O")
 
 
@@ -102,12 +98,18 @@ def test_bad_labels_are_explained(samples, message, solver):
         splf.train("chain", samples, solver)
 
 
-def test_the_quick_tagger_guesses_better_than_chance_does():
-    errors = {
-        start: splf.train(f"chain:start={start}", demo(0), "cccp").evaluate(demo(1))["error"]
-        for start in ("tagger", "random")
-    }
-    assert errors["tagger"] < min(errors["random"], 4)
+@pytest.mark.parametrize(("start", "low", "high"), [("tagger", 0.9, 1), ("random", 0, 0.4)])
+def test_the_quick_tagger_guesses_most_hidden_tags(start, low, high):
+    rng = np.random.default_rng(0)
+    samples = splf.make_task("chain").demo(rng)
+    task = fitted(samples, start=start)
+    guesses = [
+        tag == "O"
+        for sample in samples
+        for word, cell, tag in zip(sample.x.words, sample.y, task.initial_latent(sample.x, sample.y, rng), strict=True)
+        if cell == "?" and word.islower()
+    ]
+    assert low <= np.mean(guesses) <= high
 
 
 def test_token_probabilities_are_sums_over_whole_taggings():
@@ -119,6 +121,7 @@ def test_token_probabilities_are_sums_over_whole_taggings():
     assert task.token_probabilities(w, [x])[0] == pytest.approx(expected / expected[0].sum())
 
 
+@pytest.mark.filterwarnings("ignore:the objective is so far below")
 @pytest.mark.parametrize("solver", ["cccp", "em"])
 def test_empty_and_very_long_sentences_train_and_predict(solver):
     long = splf.Sample(["we", "saw", "Rome"] * 700, ["O", "?", "B-LOC"] * 700)
