@@ -14,7 +14,7 @@ __all__ = ["CorefTask"]
 class CorefTask:
     """Coreference: group a document's given mentions into entities, through latent links.
 
-    Calling it gives the task of the chosen model, because only one of the two has batches and rivals.
+    Calling it gives the task of the chosen model, because only one of the two has rivals.
     """
 
     Options = Options

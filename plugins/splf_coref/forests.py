@@ -1,28 +1,29 @@
 """The paper's model: a document is a sample, and its latent value is a forest with one tree for each entity.
 
 x is a `Document`. y gives each mention the first mention of its entity. h has a row (later, earlier) for each edge.
-Δ = (mentions − true entities) − right edges + r × wrong edges, and every inference is Kruskal's algorithm.
+Δ = (mentions − true entities) − right edges + r × wrong edges, and every inference is a maximum spanning forest.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from spl_framework import FloatArray, IntArray, Sample
+from spl_framework import IntArray, Sample, StructuredTask
 from splf_coref.corpus_task import CorpusTask
 from splf_coref.documents import MAX_MENTIONS_ALL_PAIRS, Document, Record, first_mentions, members
-from splf_coref.features.all_pairs import HASH_BITS, Graph, pair_graph, pair_positions
-from splf_coref.features.links import ranges
+from splf_coref.features.all_pairs import HASH_BITS, pair_graph
+from splf_coref.forest_batch import ForestBatch, forest_loss
 from splf_coref.graphs import components
 
 
-class ForestTask(CorpusTask[Document, IntArray]):
+class ForestTask(CorpusTask[Document, IntArray], StructuredTask[Document, IntArray, IntArray]):
     """Coreference, with a latent spanning forest for each document."""
 
     max_mentions = MAX_MENTIONS_ALL_PAIRS
     hash_bits = HASH_BITS
+    batch_size = 4
 
     def samples_of(self, record: Record, group: str) -> Iterator[Sample[Document]]:
         yield Sample(record.document, record.entities, name=record.document.name, group=group)
@@ -40,35 +41,20 @@ class ForestTask(CorpusTask[Document, IntArray]):
     def default_C(self, samples: Any) -> float:
         return 1.0
 
-    def _graph(self, x: Document) -> Graph:
-        self.check_kind(x)
-        return pair_graph(x, self.given_features)
+    def batch(self, samples: Sequence[Sample[Document, IntArray | None]]) -> ForestBatch:
+        for sample in samples:
+            self.check_kind(sample.x)
+        graphs = [pair_graph(sample.x, self.given_features) for sample in samples]
+        return ForestBatch(graphs, [sample.y for sample in samples], self.options.wrong_link_cost, self.n_features)
 
-    def joint_feature(self, x: Document, y: IntArray, h: IntArray) -> Any:
-        graph = self._graph(x)
-        return graph.features.take(graph.patterns[pair_positions(*h.T)]).total(self.n_features)
+    def encode(self, x: Document, y: IntArray, h: IntArray) -> IntArray:
+        return h
 
-    def predict(self, w: FloatArray, x: Document) -> tuple[IntArray, IntArray]:
-        graph = self._graph(x)
-        scores = graph.scores(w)
-        pairs = np.flatnonzero((scores > 0)[graph.patterns])
-        return graph.best_forest(pairs, scores[graph.patterns[pairs]])
-
-    def latent_inference(self, w: FloatArray, x: Document, y: IntArray) -> IntArray:
-        graph, right = self._graph(x), _right_pairs(y)
-        return graph.best_forest(right, graph.features.scores(w, graph.patterns[right]))[1]
-
-    def loss_augmented_inference(self, w: FloatArray, x: Document, y: IntArray) -> tuple[IntArray, IntArray]:
-        graph, cost = self._graph(x), self.options.wrong_link_cost
-        scores = graph.scores(w)
-        pairs = np.flatnonzero((scores + cost > 0)[graph.patterns])
-        right = y[graph.later[pairs]] == y[graph.earlier[pairs]]
-        gains = scores[graph.patterns[pairs]] + np.where(right, -1.0, cost)
-        return graph.best_forest(pairs[gains > 0], gains[gains > 0])
+    def decode(self, x: Document, candidate: IntArray) -> tuple[IntArray, IntArray]:
+        return components(len(x.mentions), *candidate.T), candidate
 
     def loss(self, x: Document, y: IntArray, y_pred: IntArray, h_pred: IntArray) -> float:
-        right = int(np.count_nonzero(y[h_pred[:, 0]] == y[h_pred[:, 1]]))
-        return len(y) - len(np.unique(y)) - right + self.options.wrong_link_cost * (len(h_pred) - right)
+        return forest_loss(y, h_pred, self.options.wrong_link_cost)
 
     def initial_latent(self, x: Document, y: IntArray, rng: np.random.Generator) -> IntArray:
         return self.true_edges(x, y)
@@ -97,14 +83,6 @@ class ForestTask(CorpusTask[Document, IntArray]):
         if len(h) != len(y) - len(np.unique(y)) or not np.all((earlier >= 0) & (earlier < later) & (later < len(y))):
             return False
         return np.array_equal(components(len(y), later, earlier), first_mentions(y.tolist()))
-
-
-def _right_pairs(y: IntArray) -> IntArray:
-    """The positions of the pairs within each entity, found without a look at the others."""
-    order = np.argsort(y, kind="stable")
-    firsts = np.searchsorted(y[order], y[order])
-    before = np.arange(len(y)) - firsts
-    return pair_positions(np.repeat(order, before), order[ranges(firsts, before)[1]])
 
 
 def _tree(mentions: list[int], code: list[int]) -> Iterator[tuple[int, int]]:

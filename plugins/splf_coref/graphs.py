@@ -5,9 +5,9 @@ import numpy as np
 from spl_framework import FloatArray, IntArray, compiled
 
 
-def spanning_forest(count: int, later: IntArray, earlier: IntArray, gains: FloatArray) -> tuple[IntArray, IntArray]:
-    """The heaviest forest that joins all that these edges can join: its edges' positions, and its entities."""
-    return _join(count, later, earlier, np.argsort(-gains))
+def spanning_forest(count: int, later: IntArray, earlier: IntArray, gains: FloatArray) -> IntArray:
+    """The positions of the edges of the heaviest forest that joins all that these edges can join."""
+    return _join(count, later, earlier, np.argsort(-gains))[0]
 
 
 def components(count: int, later: IntArray, earlier: IntArray) -> IntArray:

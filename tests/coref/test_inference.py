@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 import spl_framework as splf
 from splf_coref.features.links import NEW
@@ -95,7 +97,24 @@ def test_a_batch_may_start_and_end_inside_documents():
 
 
 @pytest.mark.parametrize("clone", [copy.copy, lambda task: pickle.loads(pickle.dumps(task))])
-def test_only_the_antecedent_model_claims_batches_and_rivals(clone):
-    for protocol in (splf.BatchTask, splf.FindsRival):
-        assert isinstance(clone(splf.make_task("coref")), protocol)
-        assert not isinstance(clone(splf.make_task("coref", preset="paper")), protocol)
+def test_only_the_antecedent_model_claims_rivals(clone):
+    assert isinstance(clone(splf.make_task("coref")), splf.FindsRival)
+    assert not isinstance(clone(splf.make_task("coref", preset="paper")), splf.FindsRival)
+
+
+def test_the_forests_of_whole_stories_are_as_heavy_as_scipys():
+    task = make("forest")
+    samples, w = task.demo(np.random.default_rng(0))[:3], 0.3 * WEIGHTS[: task.n_features]
+    scan = task.batch(samples).scan(w, np.arange(3))
+    for row, sample in enumerate(samples):
+        count, entities = len(sample.y), len(set(sample.y))
+        pairs = np.column_stack(np.tril_indices(count, -1))
+        scores = task.batch([sample]).features(np.zeros(len(pairs), int), pairs[:, None]) @ w
+        right = sample.y[pairs[:, 0]] == sample.y[pairs[:, 1]]
+
+        def heaviest(gains, pairs=pairs, count=count):
+            return -minimum_spanning_tree(csr_array((-gains, pairs.T), (count, count)).toarray()).sum()
+
+        assert scan.truth.scores[row] == pytest.approx(heaviest(right * (scores + 99)) - 99 * (count - entities))
+        augmented = heaviest((scores + np.where(right, -1, 0.3)).clip(0)) + count - entities
+        assert scan.rivals.scores[row] + scan.losses[row] == pytest.approx(augmented)

@@ -39,8 +39,10 @@ class Rows:
         return scores
 
     def take(self, rows: IntArray) -> "Rows":
-        starts, entries = stretches(self.starts, rows)
-        return Rows(starts, self.columns[entries], self.values[entries] if self.values.size else self.values)
+        firsts = self.starts[rows]
+        starts = offsets(self.starts[rows + 1] - firsts)
+        values = _gather(self.values, firsts, starts) if self.values.size else self.values
+        return Rows(starts, _gather(self.columns, firsts, starts), values)
 
     def matrix(self, width: int) -> Any:
         """As a SciPy matrix, in which features that hash to one column are added up."""
@@ -50,18 +52,6 @@ class Rows:
         matrix = csr_array((values, self.columns.astype(np.int32), self.starts.astype(np.int32)), (len(self), width))
         matrix.sum_duplicates()
         return matrix
-
-    def total(self, width: int) -> Any:
-        """The sum of the rows, as a SciPy vector."""
-        from scipy.sparse import csr_array
-
-        if self.values.size:
-            columns, places = np.unique(self.columns, return_inverse=True)
-            sums = np.bincount(places, self.values)
-        else:
-            columns, counts = np.unique(self.columns, return_counts=True)
-            sums = counts.astype(np.float32)
-        return csr_array((sums, columns.astype(np.int32), np.array([0, len(sums)], np.int32)), (1, width))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -82,6 +72,15 @@ def _score(
             for entry in range(first, stop):
                 total += w[columns[entry]]
         out[place] = total
+
+
+@compiled
+def _gather(entries: AnyArray, firsts: IntArray, starts: IntArray) -> AnyArray:
+    taken = np.empty(starts[-1], entries.dtype)
+    for row in range(len(firsts)):
+        for step in range(starts[row + 1] - starts[row]):
+            taken[starts[row] + step] = entries[firsts[row] + step]
+    return taken
 
 
 def offsets(lengths: AnyArray | Sequence[int]) -> IntArray:

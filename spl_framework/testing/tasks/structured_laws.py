@@ -74,7 +74,7 @@ def differences(bench: TaskBench, case: TaskCase) -> None:
     rng = np.random.default_rng(case.shift)
     rows, asked = zip(*some_candidates(bench, case), strict=True)
     truths = [bench.truths(case.samples[row]).candidates for row in rows]
-    anchors = [known[rng.integers(len(known))] for known in truths]
+    anchors = [known[int(rng.integers(len(known)))] for known in truths]
     shard = bench.shard(case.samples)
     matrix = shard.differences(np.array(rows), encoded(bench, asked), encoded(bench, anchors)).to_sparse()
     for place, (row, candidate, anchor) in enumerate(zip(rows, asked, anchors, strict=True)):
