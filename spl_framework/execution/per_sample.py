@@ -10,6 +10,7 @@ from spl_framework.core import limits
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
 from spl_framework.core.errors import InputError, PluginError
 from spl_framework.core.samples import Sample
+from spl_framework.execution.remembered import RememberedVectors, key_of
 from spl_framework.linalg.rows import Rows, join, stack_vectors
 from spl_framework.registry.blame import failure, sample_name
 from spl_framework.tasks.batches import Choices, Posterior, Scan, Sums
@@ -28,6 +29,7 @@ class PerSampleBatch:
     def __init__(self, task: Any, samples: Sequence[Sample], first: int) -> None:
         self.task, self.samples, self.first = task, samples, first
         self.length: int = task.n_features
+        self.remembered = RememberedVectors()
 
     def scan(self, w: FloatArray, rows: IntArray, tight: bool) -> Scan:
         task = self.task
@@ -46,19 +48,18 @@ class PerSampleBatch:
 
     def predict(self, w: FloatArray, rows: IntArray) -> Choices:
         pairs = self._each("predict", lambda sample, _: _pair(self.task.predict(w, sample.x)), rows, rows)
-        return Choices(pairs, self.features(rows, pairs).dot(w))
+        return Choices(pairs, self.features(rows, pairs, remember=False).dot(w))
 
-    def features(self, rows: IntArray, codes: AnyArray) -> Rows:
+    def features(self, rows: IntArray, codes: AnyArray, remember: bool = True) -> Rows:
         step = max(_DENSE_VALUES_AT_ONCE // self.length, 16)
-        return join(
-            [self._features(rows[at : at + step], codes[at : at + step]) for at in range(0, len(rows) or 1, step)]
-        )
+        stacked = self._remembered_features if remember else self._new_features
+        return join([stacked(rows[at : at + step], codes[at : at + step]) for at in range(0, len(rows) or 1, step)])
 
     def sums(self, w: FloatArray, rows: IntArray, weights: FloatArray | None, truth_only: bool) -> Sums:
         log_sums, total = np.empty(len(rows)), np.zeros(len(w))
         for place, row in enumerate(rows):
             pairs = [pair for group in self._candidates(row, truth_only) for pair in group]
-            features = self.features(np.full(len(pairs), row), opaque(pairs, len(pairs)))
+            features = self.features(np.full(len(pairs), row), opaque(pairs, len(pairs)), remember=False)
             scores = features.dot(w)
             log_sums[place] = np.logaddexp.reduce(scores)
             if weights is not None:
@@ -71,7 +72,9 @@ class PerSampleBatch:
         codes, best, log_sums = np.empty(shape, object), np.full(shape, -np.inf), np.full(shape, -np.inf)
         for place, groups in enumerate(listings):
             for number, pairs in enumerate(groups):
-                scores = self.features(np.full(len(pairs), rows[place]), opaque(pairs, len(pairs))).dot(w)
+                scores = self.features(np.full(len(pairs), rows[place]), opaque(pairs, len(pairs)), remember=False).dot(
+                    w
+                )
                 codes[place, number], best[place, number] = pairs[scores.argmax()], scores.max()
                 log_sums[place, number] = np.logaddexp.reduce(scores)
         return Posterior(codes, best, np.exp(log_sums - np.logaddexp.reduce(log_sums, axis=1, keepdims=True)))
@@ -92,9 +95,24 @@ class PerSampleBatch:
 
         return self._each("outputs or latents", listed, np.array([row]), [None])[0]
 
-    def _features(self, rows: IntArray, codes: AnyArray) -> Rows:
+    def _remembered_features(self, rows: IntArray, codes: AnyArray) -> Rows:
+        numbers, keys = rows.tolist(), [key_of(pair) for pair in codes]
+        vectors = opaque(map(self.remembered.get, numbers, keys), len(rows))
+        missing = [place for place, vector in enumerate(vectors) if vector is None]
+        vectors[missing] = self._vectors(rows[missing], codes[missing])
+        features = self._stacked(rows, vectors)
+        for place in missing:
+            self.remembered.add(numbers[place], keys[place], vectors[place])
+        return features
+
+    def _new_features(self, rows: IntArray, codes: AnyArray) -> Rows:
+        return self._stacked(rows, self._vectors(rows, codes))
+
+    def _vectors(self, rows: IntArray, codes: AnyArray) -> AnyArray:
         joint_feature = self.task.joint_feature
-        vectors = self._each("joint_feature", lambda sample, pair: joint_feature(sample.x, *pair), rows, codes)
+        return self._each("joint_feature", lambda sample, pair: joint_feature(sample.x, *pair), rows, codes)
+
+    def _stacked(self, rows: IntArray, vectors: AnyArray) -> Rows:
         try:
             return stack_vectors(list(vectors), self.length)
         except (ValueError, TypeError):
