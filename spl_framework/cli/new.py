@@ -9,7 +9,9 @@ from spl_framework.cli.terminal import show, show_json
 
 def new(
     name: Annotated[str, Argument(metavar="NAME", help="The name of the plugin, and of its new folder.")],
-    kind: Annotated[Literal["task", "solver", "qp"], Option(help="What kind of plugin to write.")] = "task",
+    kind: Annotated[
+        Literal["task", "structured", "solver", "qp"], Option(help="What kind of plugin to write.")
+    ] = "task",
     json: flags.Json = False,
 ) -> None:
     """Write a package with a small working plugin, its tests and a README, ready for pip."""

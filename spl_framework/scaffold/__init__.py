@@ -17,6 +17,8 @@ _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
 _LONGEST_NAME = 40
 _TITLES = {"task": "task", "solver": "solver", "qp": "QP back end"}
 _CLASS_ENDINGS = {"task": "Task", "solver": "Solver", "qp": "QP"}
+# The plugin's kind, for each template that is not named after it.
+_KINDS = {"structured": "task"}
 _TRAINING = {"task": "--task {}", "solver": "--task motif --solver {}", "qp": "--task motif --qp {}"}
 
 
@@ -27,6 +29,7 @@ def write_package(name: str, kind: str, folder: Path) -> list[Path]:
             f"{name!r} cannot name a plugin; use up to {_LONGEST_NAME} ASCII letters, digits, - and _, "
             "starting with a letter, as in my-task"
         )
+    source, kind = kind, _KINDS.get(kind, kind)
     words = re.split("[-_]", name)
     module = "_".join(["splf", *words]).lower()
     if any(name in plugin_names(known) for known in GROUPS) or find_spec(module):
@@ -46,21 +49,21 @@ def write_package(name: str, kind: str, folder: Path) -> list[Path]:
         "engine_version": version(OWN_DISTRIBUTION),
         "steps": "\n".join(f"    {step}" for step in next_steps(name, kind)[1:]),
     }
-    values["guide"] = _filled(f"{kind}/guide.md", values)
+    values["guide"] = _filled(f"{source}/guide.md", values)
     templates = {
         "README.md": "README.md",
         "pyproject.toml": "pyproject.toml",
         ".gitignore": "gitignore",
         f"{module}/__init__.py": "init.py",
-        f"{module}/{kind}.py": f"{kind}/plugin.py",
-        f"tests/test_{module}.py": f"{kind}/test.py",
+        f"{module}/{kind}.py": f"{source}/plugin.py",
+        f"tests/test_{module}.py": f"{source}/test.py",
     }
     write_output(folder, [(path, _filled(template, values).encode()) for path, template in templates.items()])
     return [folder / path for path in templates]
 
 
 def next_steps(name: str, kind: str) -> list[str]:
-    training = _TRAINING[kind].format(name)
+    training = _TRAINING[_KINDS.get(kind, kind)].format(name)
     return [f"cd {name}", "pip install -e .", f"splf check {name}", f"splf train {training}", "pytest"]
 
 

@@ -29,6 +29,7 @@ def in_a_new_folder(tmp_path, monkeypatch):
 def scaffold_file(kind, *replacement):
     """The scaffold as one file, which needs no installing."""
     assert splf("new", "mine", "--kind", kind).exit_code == 0
+    kind = kind.replace("structured", "task")
     source = Path(f"mine/splf_mine/{kind}.py").read_text() + Path("mine/splf_mine/__init__.py").read_text()
     source = source.replace(f"from splf_mine.{kind} import", "#")
     assert not replacement or replacement[0] in source
@@ -36,12 +37,12 @@ def scaffold_file(kind, *replacement):
     return "mine.py"
 
 
-@pytest.mark.parametrize("kind", ["task", "solver", "qp"])
+@pytest.mark.parametrize("kind", ["task", "structured", "solver", "qp"])
 def test_a_scaffold_passes_its_laws(kind):
     result = splf("check", scaffold_file(kind), "--examples", "8", "--json")
     assert result.exit_code == 0, result.output
     (report,) = json.loads(result.stdout)["reports"]
-    assert report["kind"] == kind
+    assert report["kind"] == kind.replace("structured", "task")
     assert sum(verdict["status"] == "passed" for verdict in report["verdicts"]) >= 6
 
 
