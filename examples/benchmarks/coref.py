@@ -77,7 +77,7 @@ def long(data: Path) -> None:
         text, model = folder / "long.jsonlines", folder / "model.splf"
         text.write_text(long_document(data))
         settings = {"antecedent": ["--solver", "spl"], "forest": ["--solver", "cccp", "--preset", "paper"]}
-        settings["forest"] += ["-C", "0.01", "--epsilon", "0.01"]
+        settings["forest"] += ["-C", "0.01"]
         for name, arguments in settings.items():
             run = train(*arguments, "--data", text, "--out", model)
             yield [name, f"`train {' '.join(arguments)}`", run.json["converged"], *cost(run)]
@@ -92,7 +92,7 @@ def forest(data: Path) -> None:
         folder = data / "coref/litbank"
         files = [part for path in sorted((folder / "train").iterdir())[:30] for part in ("--data", path)]
         for loss in ("mitre", "pairwise"):
-            options = ["--preset", "paper", "--solver", "cccp", "--epsilon", "0.01", "-o", f"loss={loss}"]
+            options = ["--preset", "paper", "--solver", "cccp", "-o", f"loss={loss}"]
             run = train(*options, *files, "--test", folder / "test")
             figures = [f"{run.json['metrics']['test'][key]:.1f}" for key in ("conll", "mitre_loss", "pairwise_loss")]
             yield [loss, *figures, f"{run.json['oracle_passes']:.0f}", *cost(run)]
