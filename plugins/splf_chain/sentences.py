@@ -40,6 +40,7 @@ class Origin:
     lines: list[str]
     rows: Sequence[int] = ()
     column: int | str | None = None
+    tabbed: bool = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -197,6 +197,10 @@ def test_predictions_replace_only_a_column_of_the_models_tags(read):
     assert written(read("EU acts now\n", "predict")) == "EU\tX\nacts\tX\nnow\tX\n\n"
 
 
+def test_a_tab_among_spaces_is_written_as_it_was_read(read):
+    assert written(read("a DT O\nb NN O\n\nc\tNN O\n")) == "a DT X\nb NN X\n\nc\tNN X\n"
+
+
 def test_a_models_column_gives_way_to_the_files(read):
     assert pairs(read(CLEAN, "evaluate", column="xpos")) == TAGGED
     assert read(CONLLU, "evaluate", column="ner", data_column="deprel")[0].y == ("root", "advmod", "punct")

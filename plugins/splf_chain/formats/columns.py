@@ -33,6 +33,7 @@ class _Table:
     sentences: list[Sequence[int]]
     documents: list[int | None]
     header: list[str]
+    tabbed: bool
 
     def column(self, place: int) -> list[str]:
         return [self.cells[row][place] for rows in self.sentences for row in rows]
@@ -52,7 +53,7 @@ def read(file: TextFile) -> list[Record]:
         raise file.error("the rows have no tags; put a tab or a space, and then the tag, after each word")
     _check_sentences(file, table, word, tag)
     cells, records = table.cells, []
-    places = origins(file, "columns", table.sentences, tag)
+    places = origins(file, "columns", table.sentences, tag, table.tabbed)
     for rows, document, origin in zip(table.sentences, table.documents, places, strict=True):
         words = tuple([cells[row][word] for row in rows])
         labels = None if tag is None else tuple([cells[row][tag] for row in rows])
@@ -93,7 +94,7 @@ def _table(file: TextFile) -> _Table:
     opening, _ = split_rows(_token_lines(file.lines))
     width = Counter(map(len, opening)).most_common(1)[0][0] if opening else 0
     tags = {row[-1] for row in opening}
-    table, document = _Table(cells, width, [], [], []), None
+    table, document = _Table(cells, width, [], [], [], tabbed), None
     marks = [row for row, line in enumerate(file.lines) if DOCUMENT_START in line and cells[row][0] == DOCUMENT_START]
     for run in runs:
         inside = marks[bisect_left(marks, run.start) : bisect_left(marks, run.stop)]
@@ -224,8 +225,7 @@ def _check_guessed_tags(file: TextFile, table: _Table, n_words: int, tag: int) -
 
 
 def retagged(origin: Origin, tags: Sequence[str]) -> list[str]:
-    lines = list(origin.lines)
-    tabbed = all("\t" in lines[row].strip() for row in origin.rows)
+    lines, tabbed = list(origin.lines), origin.tabbed
     for row, tag in zip(origin.rows, tags, strict=True):
         line = lines[row].rstrip("\t ")
         cells = list(re.finditer(r"(?:^|(?<=\t))[^\t]*" if tabbed else r"[^\t ]+", line))

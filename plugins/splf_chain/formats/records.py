@@ -70,11 +70,11 @@ def blocks(file: TextFile) -> list[range]:
 
 
 def origins(
-    file: TextFile, layout: Layout, sentences: Sequence[Sequence[int]], column: int | str | None
+    file: TextFile, layout: Layout, sentences: Sequence[Sequence[int]], column: int | str | None, tabbed: bool = True
 ) -> Iterator[Origin]:
     """Share all of the file's lines out among the sentences, which are given by their tokens' rows."""
     start = 0
     for number, rows in enumerate(sentences, 1):
         end = len(file.lines) if number == len(sentences) else rows[-1] + 1
-        yield Origin(layout, file.saved_lines[start:end], [row - start for row in rows], column)
+        yield Origin(layout, file.saved_lines[start:end], [row - start for row in rows], column, tabbed)
         start = end
