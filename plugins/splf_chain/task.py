@@ -148,7 +148,8 @@ class ChainTask(StructuredTask[Any, Label, Tags]):
             paths = self.batch(samples).predict(run.w, np.arange(len(samples))).candidates
             return list(map(self.tags.decode, paths))
 
-        return views(run, predict)
+        samples = [replace(sample, y=self.tags.repaired(sample.y)) for sample in run.samples]
+        return views(replace(run, samples=samples), predict)
 
     def _marginals(self, results: Results) -> list[FloatArray] | None:
         if not all(prediction.probabilities for prediction in results.predictions):
