@@ -77,7 +77,7 @@ def long(data: Path) -> None:
         text, model = folder / "long.jsonlines", folder / "model.splf"
         text.write_text(long_document(data))
         settings = {"antecedent": ["--solver", "spl"], "forest": ["--solver", "cccp", "--preset", "paper"]}
-        settings["forest"] += ["-C", "0.01"]
+        settings["forest"] += ["-C", "0.01", "--epsilon", "0.01"]
         for name, arguments in settings.items():
             run = train(*arguments, "--data", text, "--out", model)
             yield [name, f"`train {' '.join(arguments)}`", run.json["converged"], *cost(run)]
