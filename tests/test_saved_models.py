@@ -26,7 +26,8 @@ def test_a_released_model_opens_whole_and_predicts_as_it_did(path):
     assert [np.asarray(guess.h).tolist() for guess in guesses] == expected["latents"]
     if "probabilities" in expected:
         for guess, probabilities in zip(guesses, expected["probabilities"], strict=True):
-            assert dict(guess.probabilities) == pytest.approx(probabilities, abs=1e-4)
+            named = {" ".join(y) if isinstance(y, tuple) else y: share for y, share in guess.probabilities}
+            assert named == pytest.approx(probabilities, abs=1e-4)
     assert [guess.score for guess in guesses] == pytest.approx(expected["scores"], rel=1e-3, abs=1e-4)
     assert model.render(splf.read_samples(model.task, FOLDER / "inputs" / expected["input"], "predict"))
 
@@ -34,4 +35,5 @@ def test_a_released_model_opens_whole_and_predicts_as_it_did(path):
 def test_every_task_has_a_model_of_the_current_format():
     from spl_framework.files.archive import FORMAT_VERSION
 
-    assert {"coref", "digits", "motif", "objects"} <= {path.stem for path in FOLDER.glob(f"v{FORMAT_VERSION}/*.splf")}
+    saved = {path.stem for path in FOLDER.glob(f"v{FORMAT_VERSION}/*.splf")}
+    assert {"chain", "coref", "digits", "motif", "objects"} <= saved
