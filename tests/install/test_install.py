@@ -12,7 +12,21 @@ import pytest
 pytestmark = pytest.mark.install
 
 CHECKOUT = Path(__file__).parents[2]
-BUILT_IN = {"chain", "coref", "digits", "motif", "objects", "cccp", "spl", "spl-plus", "em", "spl-em", "dual", "osqp", "hard"}
+BUILT_IN = {
+    "chain",
+    "coref",
+    "digits",
+    "motif",
+    "objects",
+    "cccp",
+    "spl",
+    "spl-plus",
+    "em",
+    "spl-em",
+    "dual",
+    "osqp",
+    "hard",
+}
 SCAFFOLDS = {"my-task": "task", "my-solver": "solver", "my-qp": "qp"}
 MINIMAL = """
 [build-system]
