@@ -107,7 +107,8 @@ def test_a_resumed_command_says_so_and_counts_on(tmp_path, monkeypatch, every_it
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LOG_LINES", 0)
     command = ("train", "--task", TOYS, "--solver", "spl", "--checkpoint", tmp_path / "checkpoint", "--resume")
     with monkeypatch.context() as patches:
-        patches.setattr(progress, "tell", raising(KeyboardInterrupt, 3))
+        third = raising(KeyboardInterrupt, 3)
+        patches.setattr(progress, "tell", lambda line: "pass" in line or third(line))
         command_line(*command, status=130)
     errors = command_line(*command).stderr
     assert "Resuming from" in errors and "iteration 4 " in errors and "iteration 3 " not in errors
