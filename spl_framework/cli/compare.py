@@ -19,6 +19,9 @@ def compare(
     seeds: Annotated[int, Option(min=1, help="Repeat each run with this many seeds, from --seed up.")] = 1,
     folds: Annotated[int, Option(min=1, help="Cross-validate in this many parts. 1 trains on all the data.")] = 1,
     pick_C: Annotated[bool, Option("--pick-C", "--pick-c", help="Also pick C on held-out training data.")] = False,
+    equal_passes: Annotated[
+        bool, Option("--equal-passes", help="Give each solver the costliest one's oracle passes, to spend on restarts.")
+    ] = False,
     data: flags.Data = None,
     test: flags.Test = None,
     preset: flags.Preset = None,
@@ -61,9 +64,11 @@ def compare(
 
     given: dict[str, Any] = {"C": C, "qp": qp, "epsilon": epsilon, "seed": seed, "time_limit": time_limit}
     given |= {"solvers": solver or grid.DEFAULT_SOLVERS, "seeds": seeds, "folds": folds, "pick_C": pick_C}
-    given |= {"jobs": jobs, "scheduler": scheduler, "out": out, "command": command_line()}
+    given |= {"equal_passes": equal_passes, "jobs": jobs, "scheduler": scheduler, "out": out}
     with runs_progress(out) as on_run:
-        comparison = grid.compare(unfitted, training_samples(), test=test_samples, on_run=on_run, **given)
+        comparison = grid.compare(
+            unfitted, training_samples(), test=test_samples, on_run=on_run, command=command_line(), **given
+        )
 
     if json:
         show_json(facts_of(comparison))

@@ -120,8 +120,11 @@ def tables_of(comparison: Comparison) -> list[Table]:
     tables = [
         Table("Mean ± sd over seeds and folds", ["solver", "C", "runs", "objective", *headings, "seconds"], rows, note)
     ]
+    if comparison.settings.get("equal_passes"):
+        tables.append(_passes_table(cells, comparison.settings["restarted"]))
     if wins := aggregates.count_wins(comparison.runs):
-        note = "A win is an objective lower by more than the tolerance, from the same first latent values."
+        note = "A win is an objective lower by more than the tolerance, from the same first latent values"
+        note += " and then from restarts." if comparison.settings.get("restarted") else "."
         shares = [run.tolerance / run.objective for run in comparison.runs if run.tolerance and run.objective]
         if (share := max(shares, default=0.0)) > _COARSE_SHARE:
             note += f" The tolerance is up to {share:.0%} of the objective here; lower --epsilon to tell ties apart."
@@ -138,6 +141,26 @@ def tables_of(comparison: Comparison) -> list[Table]:
         note = "C had the lowest loss on a held-out fifth of the training part. These runs trained on all of it."
         tables.append(Table("At the picked C", ["solver", "C in each fold", *headings], rows, note))
     return tables
+
+
+def _passes_table(cells: Mapping[tuple[float, str], Sequence[Outcome]], restarted: bool) -> Table:
+    rows = [
+        [
+            solver,
+            f"{C:g}",
+            spread(run.oracle_passes for run in runs).text(".0f"),
+            spread(run.starts for run in runs).text(".1f"),
+            f"{sum(run.kept_seed is not None for run in runs)} of {len(runs)}",
+        ]
+        for (C, solver), runs in cells.items()
+    ]
+    note = (
+        "Each solver had the passes of the costliest at its C, seed and fold, and kept its lowest objective."
+        if restarted
+        else "The passes are not equal: the task's first latent values are fixed here, so a restart would begin at "
+        "the same place. None was made."
+    )
+    return Table("Oracle passes", ["solver", "C", "passes", "starts", "a restart was kept"], rows, note)
 
 
 def _spreads(runs: Sequence[Outcome]) -> dict[str, Spread]:

@@ -11,6 +11,7 @@ from spl_framework.core.errors import InputError
 from spl_framework.core.samples import Sample
 from spl_framework.execution.dataset import job_count
 from spl_framework.experiments.comparison import FILE_NAMES, Comparison
+from spl_framework.experiments.equal_passes import counting_on, restart_cheaper, starts_differ
 from spl_framework.experiments.runs import Job
 from spl_framework.experiments.scheduling import OnRun, run_all
 from spl_framework.experiments.splits import Split, assign_folds, cut
@@ -35,6 +36,7 @@ def compare(
     seeds: int = 1,
     folds: int = 1,
     pick_C: bool = False,
+    equal_passes: bool = False,
     qp: Any = "dual",
     epsilon: float = 1e-3,
     seed: int = 0,
@@ -64,6 +66,9 @@ def compare(
         Cross-validate in this many parts. 1 trains on all the samples.
     pick_C
         For each solver and fold, also pick the C with the lowest loss on a fifth of the training part.
+    equal_passes
+        At each C, seed and fold, give every solver the oracle passes that the costliest used. The others spend them
+        on restarts and keep the lowest objective. It changes nothing if the first latent values are not random.
     jobs, scheduler
         Runs at a time (0 for one a core), or a Dask scheduler's address or `Client`. Neither changes the result.
     out, command
@@ -72,7 +77,8 @@ def compare(
         Called with each `Outcome`, the number of runs ended and their total, perhaps from another thread.
     """
     values = [] if C is None else _listed(C)
-    grid = Grid(solvers, values, seeds, folds, pick_C, Plan(qp=qp, epsilon=epsilon, seed=seed, time_limit=time_limit))
+    shared = Plan(qp=qp, epsilon=epsilon, seed=seed, time_limit=time_limit)
+    grid = Grid(solvers, values, seeds, folds, pick_C, shared, equal_passes)
     grid.plans()
     job_count(jobs)
     store = None if out is None else Store(Path(out))
@@ -102,6 +108,7 @@ class Grid:
     folds: int = 1
     pick_C: bool = False
     shared: Plan = Plan()  # noqa: RUF009
+    equal_passes: bool = False
 
     def plans(self) -> dict[str, Plan]:
         """Refuse bad values, and give each solver's plan under its label. It is quick, so call it before reading."""
@@ -139,7 +146,12 @@ class Grid:
         splits = self._folds(whole)
         final = grid.jobs(splits)
         trials = grid.jobs(self._trial(whole.fitted, split) for split in splits) if self.pick_C else []
+        restarting = bool(self.equal_passes) and starts_differ(whole.fitted, whole.train)
         outcomes, reused = run_all(final + trials, jobs, scheduler, store, on_run)
+        if restarting:
+            finished = dict(zip(final + trials, outcomes, strict=True))
+            restarted, made = restart_cheaper(finished, jobs, scheduler, store, counting_on(on_run, len(finished)))
+            outcomes, reused = list((finished | restarted).values()), max(reused - made, 0)
         origin, plan = origin_of("task", whole.task), final[0].plan
         settings = {
             "task": origin.name,
@@ -150,6 +162,8 @@ class Grid:
             "seeds": int(self.seeds),
             "folds": int(self.folds),
             "n_samples": len(whole.train),
+            "equal_passes": bool(self.equal_passes),
+            "restarted": restarting,
         }
         return Comparison(outcomes[: len(final)], outcomes[len(final) :], settings, reused)
 

@@ -1,24 +1,30 @@
 """One run of an experiment, and the bench that keeps a split's features from run to run."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
-from spl_framework.core.errors import SplfError
-from spl_framework.core.history import Step
+from spl_framework.core.errors import InputError, SplfError
+from spl_framework.core.history import Run, Step
 from spl_framework.core.samples import Results
 from spl_framework.execution.blas import one_blas_thread
 from spl_framework.execution.dataset import Dataset
 from spl_framework.experiments.splits import Split
 from spl_framework.model.trained import Model
+from spl_framework.objective.oracle import TimeLimitReached
 from spl_framework.registry.blame import blamed
+from spl_framework.registry.hooks import hookimpl
 from spl_framework.tasks.outputs import metrics_of
 from spl_framework.training.listeners import RunKeeper
 from spl_framework.training.plan import Plan, fit_task
 from spl_framework.training.train import train
+
+# More than a comparison can have seeds, so that no two of its runs share a restart.
+_RESTART_STRIDE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +34,7 @@ class Job:
     split: Split
     solver: str
     plan: Plan
+    budget: "Budget | None" = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,9 @@ class Outcome:
         The weighted mean of the task's loss Δ on the held-out samples.
     curves
         Each number that the task noted of the iterations, such as a motif's Hamming distance.
+    starts, kept_seed
+        With equal passes, how many starts were made, and the seed of the one that the figures describe if it is a
+        restart. `oracle_passes` and `seconds` count them all.
     """
 
     solver: str
@@ -66,14 +76,38 @@ class Outcome:
     held_out_loss: float | None = None
     curves: Mapping[str, Sequence[float | None]] = field(default_factory=dict, repr=False)
     error: str | None = None
+    starts: int = 1
+    kept_seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The oracle passes that a job may use in all, and its first start, which has been made."""
+
+    passes: float
+    first: Outcome
 
 
 Figures = dict[str, Any]
 """An `Outcome`'s fields from ``status`` on."""
+FIGURE_NAMES = [each.name for each in fields(Outcome) if each.name not in ("solver", "C", "seed", "fold", "error")]
 
 
 class _Warm(Exception):
     pass
+
+
+class _PassLimit:
+    """Ends a run as a time limit does, with its best model so far."""
+
+    def __init__(self, allowed: float) -> None:
+        self.allowed, self.used, self.reached = allowed, 0.0, False
+
+    @hookimpl
+    def splf_pass_ended(self, passes: float) -> None:
+        self.used, self.reached = passes, passes >= self.allowed
+        if self.reached:
+            raise TimeLimitReached
 
 
 class Bench:
@@ -84,7 +118,7 @@ class Bench:
         self.failure: SplfError | None = None
         self.warm: set[type] = set()
 
-    def run(self, split: Split | None, plan: Plan) -> Figures | SplfError:
+    def run(self, split: Split | None, plan: Plan, budget: Budget | None = None) -> Figures | SplfError:
         """With no split, the last one serves."""
         if split:
             self.datasets, self.failure, self.warm = {}, None, set()
@@ -94,7 +128,7 @@ class Bench:
                 self.datasets = {
                     name: Dataset(task, part) for name, part in {"train": split.train, **split.scored}.items()
                 }
-            return self.failure or self._measure(plan)
+            return self.failure or (self._restart(plan, budget) if budget else self._measure(plan))
         except Exception as error:
             failure = error if isinstance(error, SplfError) else SplfError(f"{type(error).__name__}: {error}")
             self.failure = None if self.datasets else failure
@@ -104,6 +138,34 @@ class Bench:
         self._warm_up(plan)
         ended = RunKeeper()
         model = self._train(plan, listeners=[ended])
+        return self._score(plan, model, ended.run)
+
+    def _restart(self, plan: Plan, budget: Budget) -> Figures:
+        """Spend what the first start left. The last restart is cut short where the passes run out."""
+        self._warm_up(plan)
+        first, best = budget.first, None
+        lowest, passes, seconds = first.objective or 0.0, first.oracle_passes, first.seconds
+        for restart in itertools.count(1):
+            ended, limit = RunKeeper(), _PassLimit(budget.passes - passes)
+            seed = plan.seed + restart * _RESTART_STRIDE
+            try:
+                model = self._train(replace(plan, seed=seed), listeners=[ended, limit])
+            except InputError:
+                if not limit.reached:
+                    raise
+                passes += limit.used  # They ran out before there was a model.
+                break
+            passes, seconds = passes + model.oracle_passes, seconds + ended.run.seconds
+            if model.objective < lowest:
+                lowest, best = model.objective, (replace(model, status="pass limit") if limit.reached else model, ended)
+            if not model.oracle_passes or passes + 1 > budget.passes:
+                break
+        figures = {name: getattr(first, name) for name in FIGURE_NAMES}
+        if best:
+            figures = self._score(plan, best[0], best[1].run) | {"kept_seed": best[0].settings["seed"]}
+        return figures | {"oracle_passes": float(passes), "seconds": seconds, "starts": restart + 1}
+
+    def _score(self, plan: Plan, model: Model, run: Run) -> Figures:
         results = {
             name: Results(model.w, dataset.samples, dataset.predict(model.w, model.probabilistic), model.summary)
             for name, dataset in self.datasets.items()
@@ -112,15 +174,17 @@ class Bench:
             return {
                 "status": model.status,
                 "objective": model.objective,
-                "tolerance": plan.epsilon * ended.run.baseline,
+                "tolerance": plan.epsilon * run.baseline,
                 "probabilistic": model.probabilistic,
-                "n_train": len(ended.run.samples),
+                "n_train": len(run.samples),
                 "iterations": len(model.history),
                 "oracle_passes": float(model.oracle_passes),
-                "seconds": ended.run.seconds,
+                "seconds": run.seconds,
                 "metrics": {name: metrics_of(model.task, part) for name, part in results.items()},
                 "held_out_loss": _mean_loss(model.task, results["held_out"]) if "held_out" in results else None,
                 "curves": _curves(model.history),
+                "starts": 1,
+                "kept_seed": None,
             }
 
     def _warm_up(self, plan: Plan) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from spl_framework.core.errors import DataWarning, SplfError, warn
 from spl_framework.execution.dataset import job_count
 from spl_framework.execution.workers import Pool, ProcessDied, ProcessWorker, State, Worker, WorkerLost, open_pool
-from spl_framework.experiments.runs import Bench, Figures, Job, Outcome
+from spl_framework.experiments.runs import Bench, Budget, Figures, Job, Outcome
 from spl_framework.experiments.splits import Split
 from spl_framework.experiments.store import Store
 from spl_framework.registry.catalogue import origin_of
@@ -24,7 +24,7 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 def run_all(
     work: Sequence[Job], jobs: int = 1, scheduler: Any = None, store: Store | None = None, on_run: OnRun | None = None
 ) -> tuple[list[Outcome], int]:
-    """Each job's outcome, and how many came from the store. If every run fails, the first failure is raised."""
+    """Each job's outcome, and how many came from the store. If every first start fails, the first is raised."""
     cores = job_count(jobs)
     answers: dict[Job, Figures | SplfError] = {job: saved for job in work if store and (saved := store.load(job))}
     reused = len(answers)
@@ -39,7 +39,7 @@ def run_all(
     if left := [job for job in work if job not in answers]:
         RunQueue(left, finish, open_pool(min(cores, len(left)), scheduler)).drain()
     failures = [answer for job in work if isinstance(answer := answers[job], SplfError)]
-    if len(failures) == len(work):
+    if len(failures) == len(work) and not work[0].budget:
         raise failures[0]
     return [_outcome(job, answers[job]) for job in work], reused
 
@@ -114,7 +114,7 @@ class RunQueue:
         while job := self._take(held):
             new_split, held = None if job.split is held else job.split, job.split
             try:
-                answer, messages = worker.submit("the task", run, new_split, job.plan)()
+                answer, messages = worker.submit("the task", run, new_split, job.plan, job.budget)()
             except WorkerLost:
                 self._give_back(job)
                 raise
@@ -160,12 +160,14 @@ def _load(state: State, plugin: Any) -> None:
     """Unpickling the argument shows that the worker has the plugin."""
 
 
-def _run(state: State, split: Split | None, plan: Any) -> tuple[Figures | SplfError, list[str]]:
-    return state.setdefault("bench", Bench()).run(split, plan), []
+def _run(state: State, split: Split | None, plan: Any, budget: Budget | None) -> tuple[Figures | SplfError, list[str]]:
+    return state.setdefault("bench", Bench()).run(split, plan, budget), []
 
 
-def _run_recording_warnings(state: State, split: Split | None, plan: Any) -> tuple[Figures | SplfError, list[str]]:
+def _run_recording_warnings(
+    state: State, split: Split | None, plan: Any, budget: Budget | None
+) -> tuple[Figures | SplfError, list[str]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DataWarning)
-        answer, _ = _run(state, split, plan)
+        answer, _ = _run(state, split, plan, budget)
     return answer, [str(warning.message) for warning in caught if warning.category is DataWarning]

@@ -6,19 +6,16 @@ import json
 import pickle
 import secrets
 import sys
-from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-from spl_framework.experiments.runs import Figures, Job, Outcome
+from spl_framework.experiments.runs import FIGURE_NAMES, Figures, Job
 from spl_framework.experiments.splits import Split
 from spl_framework.files.inputs import not_an_input
 from spl_framework.files.writing import check_writable, make_folder, write_output
 from spl_framework.registry.entries import OWN_DISTRIBUTION
-
-_FIGURES = {field.name for field in fields(Outcome)} - {"solver", "C", "seed", "fold", "error"}
 
 
 class Store:
@@ -34,14 +31,15 @@ class Store:
         split = job.split
         if split not in self.splits:
             self.splits[split] = digest([split.task, list(split.train), {k: list(v) for k, v in split.scored.items()}])
-        name = digest([version(OWN_DISTRIBUTION), self.splits[split], job.plan])
+        budget = job.budget and (job.budget.passes, job.budget.first.oracle_passes, job.budget.first.objective)
+        name = digest([version(OWN_DISTRIBUTION), self.splits[split], job.plan, budget])
         self.paths[job] = self.folder / f"{name[:32]}.json"
         try:
             with not_an_input():
                 figures = json.loads(self.paths[job].read_bytes())
         except (OSError, ValueError):
             return None
-        return figures if isinstance(figures, dict) and set(figures) == _FIGURES else None
+        return figures if isinstance(figures, dict) and set(figures) == set(FIGURE_NAMES) else None
 
     def save(self, job: Job, figures: Figures) -> None:
         """Call `load` first: it names the file before training can touch the samples."""

@@ -1,14 +1,18 @@
 import json
 import re
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import spl_framework as splf
 from spl_framework.cli import app
+from spl_framework.experiments.grid import Grid
 from spl_framework.experiments.paper import coref, motif, objects, reproduction
 from spl_framework.experiments.paper.shared import SOLVERS, Setting
 from spl_framework.experiments.runs import Outcome
+from spl_framework.experiments.splits import Split
+from spl_framework.experiments.store import Store
 
 
 def invented(solver, C, seed, objective):
@@ -26,6 +30,18 @@ def test_motif_keeps_each_solvers_best_seed_but_counts_them_all():
     section = motif.section({"052": runs}, Setting("quick", None))
     assert rows_of(section, "Our proteins") == [["052", "3.00", "2.00", "1.00", "6.00", "4.00", "2.00"]]
     assert rows_of(section, "Objective against") == [["all", "–", "1 / 0 / 1", "1 / 1 / 0"]]
+
+
+def test_the_control_is_cccp_with_spls_passes_whatever_spl_plus_used(toy, tmp_path):
+    samples = toy.demo(np.random.default_rng(0))
+    work = Grid(SOLVERS, [10], seeds=2).jobs([Split(toy, samples, {"test": samples})])
+    setting = Setting("quick", None)
+    made = reproduction.run_experiments({"motif": {"052": work}}, setting, 1, None, Store(tmp_path), None)
+    runs, controls = made.facts()["runs"], made.facts()["controls"]
+    assert [run["starts"] for run in runs] == [1] * 6
+    assert [run["oracle_passes"] for run in controls] == pytest.approx([r["oracle_passes"] for r in runs[1::3]], abs=1)
+    means = [f"{np.mean([run['oracle_passes'] for run in own]):.0f}" for own in (runs[::3], controls, runs[1::3])]
+    assert ["oracle passes", *means] in rows_of(made.sections[1], "At equal passes") and means[0] != means[1]
 
 
 def test_digits_sets_the_gain_from_rotation_beside_the_papers():

@@ -1,14 +1,16 @@
 """Running the paper's experiments, and writing our figures beside the published ones."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from spl_framework.core.errors import InputError
 from spl_framework.core.options import suggest
 from spl_framework.experiments import presentation
+from spl_framework.experiments.equal_passes import counting_on, restart_cheaper
 from spl_framework.experiments.paper import coref, digits, motif, objects
+from spl_framework.experiments.paper.control import CONTROL, RANDOM_STARTS, with_control
 from spl_framework.experiments.paper.shared import Cases, Experiment, Setting
 from spl_framework.experiments.presentation import Section, Table
 from spl_framework.experiments.runs import Job, Outcome
@@ -38,11 +40,11 @@ class Reproduction:
     results: Mapping[str, Cases]
     sections: Sequence[Section]
     reused: int
+    controls: Mapping[str, Cases] = field(default_factory=dict)
 
     def labelled_runs(self) -> Iterator[tuple[dict[str, str], Outcome]]:
-        for task, cases in self.results.items():
-            for case, runs in cases.items():
-                yield from (({"task": task, "case": case}, run) for run in runs)
+        yield from _labelled(self.results)
+        yield from _labelled(self.controls)
 
     @property
     def runs(self) -> list[Outcome]:
@@ -54,7 +56,8 @@ class Reproduction:
             "reused": self.reused,
             "failed": sum(run.error is not None for run in self.runs),
             "tables": [{"section": each.title, **asdict(table)} for each in self.sections for table in each.tables],
-            "runs": [labels | asdict(run) for labels, run in self.labelled_runs()],
+            "runs": [labels | asdict(run) for labels, run in _labelled(self.results)],
+            "controls": [labels | asdict(run) for labels, run in _labelled(self.controls)],
         }
 
     def save(self, folder: Path, command: str | None) -> None:
@@ -70,6 +73,12 @@ class Reproduction:
         write_output(
             folder, [(_IMAGE.format(chart.name), chart.png) for each in self.sections for chart in each.charts]
         )
+
+
+def _labelled(results: Mapping[str, Cases]) -> Iterator[tuple[dict[str, str], Outcome]]:
+    for task, cases in results.items():
+        for case, runs in cases.items():
+            yield from (({"task": task, "case": case}, run) for run in runs)
 
 
 def choose_experiments(task: str | None) -> list[str]:
@@ -89,22 +98,43 @@ def run_experiments(
     results = {
         task: {case: [outcome_of[job] for job in own] for case, own in cases.items()} for task, cases in planned.items()
     }
+    controlled = {task: cases for task, cases in planned.items() if task in RANDOM_STARTS}
+    published = {
+        job: outcome_of[job]
+        for cases in controlled.values()
+        for own in cases.values()
+        for job in own
+        if job.solver in ("cccp", "spl")
+    }
+    restarted, made = restart_cheaper(published, jobs, scheduler, store, counting_on(on_run, len(work)), only="cccp")
+    ended = {job: replace(run, solver=CONTROL) for job, run in (published | restarted).items() if job.solver == "cccp"}
+    controls = {
+        task: {
+            case: [ended[job] for job in own if job in ended and outcome_of[job].error is None]
+            for case, own in cases.items()
+        }
+        for task, cases in controlled.items()
+    }
     verdicts = [[task, *EXPERIMENTS[task].verdict(setting)] for task in results]
     opening = Section(
         "What can be compared",
         [
             "cccp and spl are the published algorithms, and spl-plus is this project's default. All three start from "
             "the same latent values. Objectives that differ by less than the tolerance, 0.1% of the objective at "
-            "w = 0, are tied."
+            "w = 0, are tied.",
+            f"SPL makes more oracle passes than CCCP. So the control, {CONTROL}, starts CCCP again from new random "
+            "latent values until it has used the passes of spl on the same seed and fold, and keeps its lowest "
+            "objective. Coreference and digits have no such control: their first latent values are fixed, so a "
+            "restart would begin at the same place.",
         ],
         [Table("", ["task", "can be compared with the paper", "cannot"], verdicts)],
     )
     sections = [
-        EXPERIMENTS[task].section(cases, setting)
+        with_control(EXPERIMENTS[task].section(cases, setting), cases, controls.get(task, {}))
         for task, cases in results.items()
         if any(run.error is None for runs in cases.values() for run in runs)
     ]
-    return Reproduction(setting.scale, results, [opening, *sections], reused)
+    return Reproduction(setting.scale, results, [opening, *sections], reused + len(restarted) - made, controls)
 
 
 def _markdown(sections: Sequence[Section]) -> Iterator[str]:
