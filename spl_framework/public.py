@@ -14,6 +14,7 @@ from spl_framework.experiments.grid import compare
 from spl_framework.experiments.runs import Outcome
 from spl_framework.linalg.jit import compiled
 from spl_framework.linalg.rows import Blocks, Rows
+from spl_framework.model.suspects import Suspect
 from spl_framework.model.trained import Model, load_model
 from spl_framework.objective.contracts import (
     ConvexSolve,
@@ -33,6 +34,7 @@ from spl_framework.registry.catalogue import make_task
 from spl_framework.registry.hooks import hookimpl
 from spl_framework.searches.likelihood import LikelihoodSearch
 from spl_framework.searches.margin import Aids, MarginSearch
+from spl_framework.searches.trimmed import TrimmedSearch
 from spl_framework.tasks.array_batch import ArrayBatch
 from spl_framework.tasks.batches import Batch, BatchTask, Choices, Posterior, Scan, SummingBatch, Sums
 from spl_framework.tasks.class_batch import BestLatents, ClassBatch, LatentScores
@@ -41,6 +43,7 @@ from spl_framework.tasks.listed import ListedTask
 from spl_framework.tasks.protocols import (
     ChoosesC,
     Draws,
+    DrawsSamples,
     FindsRival,
     Fits,
     HasDemo,

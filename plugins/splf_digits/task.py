@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework import AnyArray, ArrayBatch, ClassTask, FloatArray, Preset, Reading, Run, Sample, View
+from spl_framework import AnyArray, ArrayBatch, ClassTask, FloatArray, Gallery, Preset, Reading, Run, Sample, Tile, View
 from splf_digits.demo import drawn_digits
 from splf_digits.features import Features, Projection
 from splf_digits.framing import images_of
@@ -83,3 +83,7 @@ class DigitsTask(ClassTask[AnyArray]):
 
     def views(self, run: Run) -> Sequence[View]:
         return rotation_views(run, self.options)
+
+    def sample_views(self, run: Run, captions: Sequence[str]) -> Sequence[View]:
+        images = 255 - images_of(run.samples, self.options.ink)
+        return [Gallery("Label → prediction", list(map(Tile, images, captions)))]

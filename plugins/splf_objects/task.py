@@ -158,6 +158,9 @@ class ObjectsTask(ClassTask[Photo]):
             views.template_picture(self._templates(run.w), is_hog=self.given_channels is None),
         ]
 
+    def sample_views(self, run: Run, captions: Sequence[str]) -> Sequence[View]:
+        return [views.photo_gallery(run, captions)]
+
     @property
     def _poses(self) -> int:
         """Nothing says how the channels of a given map change in a mirror, so only HOG is flipped."""

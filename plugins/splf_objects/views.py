@@ -1,6 +1,6 @@
 """The task's part of the report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -30,6 +30,11 @@ def box_gallery(run: Run, box_of: Callable[[Photo, int], list[int]]) -> Gallery:
     ]
     caption = "The window that each iteration trained on: blue when the image was easy, red when it was hard."
     return Gallery("Boxes over iterations", tiles, frames, caption)
+
+
+def photo_gallery(run: Run, captions: Sequence[str]) -> Gallery:
+    tiles = [Tile(_thumbnail(sample.x), caption) for sample, caption in zip(run.samples, captions, strict=True)]
+    return Gallery("Label → prediction", tiles)
 
 
 def template_picture(png: bytes, is_hog: bool) -> Picture:

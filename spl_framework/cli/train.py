@@ -10,6 +10,7 @@ from spl_framework.cli.terminal import command_line, show, show_json, show_metri
 from spl_framework.core.errors import InputError
 
 _IDLE_SHARE = 0.99
+_CLASSES_SHOWN = 20
 _BRIEF = str | int | float
 _ADVICE = {
     "iteration limit": " Raise the solver's max_iterations or, if it was not reached, scale the features or lower C."
@@ -34,6 +35,10 @@ def train(
     options: flags.TaskOptions = None,
     out: Annotated[Path | None, Option(metavar="MODEL", help="Save the model here.")] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained page on the run.")] = None,
+    suspects: Annotated[
+        Path | None,
+        Option(metavar="FILE.csv", help="List the samples that spl-robust left out, the most doubtful first."),
+    ] = None,
     checkpoint: Annotated[Path | None, Option(metavar="FILE", help="Save the run here as it goes.")] = None,
     resume: Annotated[bool, Option("--resume", help="Carry on from the checkpoint, if it exists.")] = False,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Stop with the best model so far.")] = None,
@@ -48,7 +53,8 @@ def train(
     from spl_framework.core.options import parse_pairs
     from spl_framework.execution.dataset import Dataset
     from spl_framework.files.inputs import check_outputs
-    from spl_framework.files.writing import check_writable
+    from spl_framework.files.writing import check_writable, write_output
+    from spl_framework.model.suspects import suspects_csv
     from spl_framework.registry.catalogue import make_plugin, resolve
     from spl_framework.tasks.outputs import metrics_of
     from spl_framework.tasks.reading import demo_samples, input_paths, read_samples
@@ -58,10 +64,12 @@ def train(
 
     unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
     taken = [*input_paths(data or (), test or ()), *([Path(task)] if task.endswith(".py") else [])]
-    for path in filter(None, (checkpoint, out, report)):
+    for path in filter(None, (checkpoint, out, report, suspects)):
         check_writable(path, taken)
         taken.append(path)
     plan = Plan(solver, qp, C, epsilon, seed, restarts, time_limit, checkpoint, resume).checked()
+    if suspects and getattr(plan.solver, "minimises", None) != "trimmed":
+        raise InputError(f"solver {solver} ends on all samples, so it has no suspects; add --solver spl-robust")
     listeners, ended = [resolve("listener", name) for name in listener or ()], RunKeeper()
 
     start = time.monotonic()
@@ -98,6 +106,8 @@ def train(
             raise
     seconds = {"load": round(loading, 3), "train": round(ended.run.seconds, 3)}
     facts = _facts(model, metrics, seconds, epsilon * ended.run.baseline)
+    if suspects:
+        write_output(suspects, suspects_csv(model.suspects))
     if report:
         from spl_framework.report import write_report
 
@@ -109,7 +119,7 @@ def train(
     if json:
         show_json(facts)
     else:
-        _show_summary(facts, not model.probabilistic, out, report)
+        _show_summary(facts, not model.probabilistic, out, report, suspects)
 
 
 def _free_name() -> Path:
@@ -144,6 +154,7 @@ def _facts(
         "seconds": seconds,
         "metrics": metrics,
         "summary": model.summary,
+        **({"suspects": len(model.suspects), "left_out": model.left_out} if model.trimmed else {}),
         "history": [
             {
                 "stage": step.stage,
@@ -163,16 +174,31 @@ def _tidy(passes: float) -> float:
     return round(passes) if float(passes).is_integer() else round(passes, 2)
 
 
-def _show_summary(facts: dict[str, Any], uses_qp: bool, out: Path | None, report: Path | None) -> None:
+def _left_out(facts: dict[str, Any]) -> str:
+    classes = sorted(facts["left_out"].items(), key=lambda item: -item[1]["left_out"] / item[1]["samples"])
+    each = [f"{name}: {count['left_out']:,} of {count['samples']:,}" for name, count in classes if count["left_out"]]
+    if len(each) > _CLASSES_SHOWN:
+        each[_CLASSES_SHOWN:] = ["--json has the other classes"]
+    return f"{facts['suspects']:,} of {facts['n_train']:,} samples" + (f" ({'; '.join(each)})" if each else "")
+
+
+def _show_summary(
+    facts: dict[str, Any], uses_qp: bool, out: Path | None, report: Path | None, suspects: Path | None
+) -> None:
     seconds, back_end = facts["seconds"], f" with {facts['qp']}" if uses_qp else ""
     summary = {key: value for key, value in facts["summary"].items() if isinstance(value, _BRIEF)}
     rows = [
         ("task", f"{facts['task']}: {facts['n_train']:,} samples, {facts['n_features']:,} weights"),
         ("solver", f"{facts['solver']}{back_end}, C = {facts['C']:g}, seed {facts['seed']}"),
-        ("objective", f"{facts['objective']:.6g} ({facts['status']}, with a tolerance of {facts['tolerance']:.3g})"),
+        (
+            "trimmed objective" if "suspects" in facts else "objective",
+            f"{facts['objective']:.6g} ({facts['status']}, with a tolerance of {facts['tolerance']:.3g})",
+        ),
         ("work", f"{facts['iterations']} iterations, {facts['oracle_passes']:g} oracle passes"),
         ("time", f"{seconds['load']:.1f} s loading, {seconds['train']:.1f} s training"),
         *((key, f"{v:.6g}" if isinstance(v, float) else v) for key, v in summary.items()),
+        *([("left out", _left_out(facts))] if "suspects" in facts else []),
+        *([("suspects", suspects)] if suspects else []),
         ("model", out or "not saved; add --out FILE to keep it"),
         *([("report", report)] if report else []),
     ]

@@ -50,10 +50,11 @@ def grouped(runs: Iterable[Outcome], key: Callable[[Outcome], Key]) -> dict[Key,
 def paired(runs: Sequence[Outcome]) -> dict[tuple[str, str], list[tuple[Outcome, Outcome]]]:
     """For each (solver, baseline), their runs from the same start. The baseline is the first of its kind."""
     by_solver = grouped(runs, lambda run: run.solver)
-    baselines: dict[bool, str] = {}
+    baselines: dict[tuple[bool, bool], str] = {}
     pairs = {}
     for solver in dict.fromkeys(run.solver for run in runs if run.solver in by_solver):
-        baseline = baselines.setdefault(by_solver[solver][0].probabilistic, solver)
+        first = by_solver[solver][0]
+        baseline = baselines.setdefault((first.probabilistic, first.trimmed), solver)
         if baseline != solver:
             theirs = {_start(run): run for run in by_solver[baseline]}
             pairs[solver, baseline] = [(run, theirs[_start(run)]) for run in by_solver[solver] if _start(run) in theirs]

@@ -51,6 +51,7 @@ class Comparison:
                 "runs": len(runs),
                 "converged": sum(run.status == "converged" for run in runs),
                 "probabilistic": runs[0].probabilistic,
+                "trimmed": runs[0].trimmed,
                 **{
                     f"{name}_{statistic}": value
                     for name, figure in _spreads(runs).items()
@@ -117,6 +118,8 @@ def tables_of(comparison: Comparison) -> list[Table]:
     ]
     mixed = any(runs[0].probabilistic for runs in cells.values())
     note = "(EM) marks EM's own objective, which cannot be compared with the others." if mixed else ""
+    if any(runs[0].trimmed for runs in cells.values()):
+        note = f"{note} (trimmed) marks an objective that leaves samples out, and cannot be compared with F.".lstrip()
     tables = [
         Table("Mean ± sd over seeds and folds", ["solver", "C", "runs", "objective", *headings, "seconds"], rows, note)
     ]
@@ -175,7 +178,8 @@ def _spreads(runs: Sequence[Outcome]) -> dict[str, Spread]:
 def _objective(runs: Sequence[Outcome]) -> str:
     """With enough places to show a difference of the tolerance."""
     places = 1 - math.floor(math.log10(runs[0].tolerance or 1))
-    return spread(run.objective for run in runs).text(f".{max(places, 0)}f") + " (EM)" * runs[0].probabilistic
+    mark = " (EM)" * runs[0].probabilistic + " (trimmed)" * runs[0].trimmed
+    return spread(run.objective for run in runs).text(f".{max(places, 0)}f") + mark
 
 
 def _metric(name: str, figure: Spread | None) -> str:

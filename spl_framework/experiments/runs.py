@@ -45,8 +45,8 @@ class Outcome:
     ----------
     tolerance
         ε times the objective at w = 0. Objectives closer than this are a tie.
-    probabilistic
-        Whether the objective is EM's, which cannot be compared with F.
+    probabilistic, trimmed
+        Whether the objective is EM's, or leaves samples out. Neither can be compared with F.
     seconds
         Training alone, without reading, features, compiling or scoring.
     metrics
@@ -78,6 +78,7 @@ class Outcome:
     error: str | None = None
     starts: int = 1
     kept_seed: int | None = None
+    trimmed: bool = False
 
 
 @dataclass(frozen=True)
@@ -176,6 +177,7 @@ class Bench:
                 "objective": model.objective,
                 "tolerance": plan.epsilon * run.baseline,
                 "probabilistic": model.probabilistic,
+                "trimmed": model.trimmed,
                 "n_train": len(run.samples),
                 "iterations": len(model.history),
                 "oracle_passes": float(model.oracle_passes),

@@ -16,6 +16,7 @@ from spl_framework.core.options import describe_options, suggest
 from spl_framework.core.samples import Prediction, Results, Sample
 from spl_framework.execution.dataset import Dataset, job_count
 from spl_framework.files.archive import damaged, read_archive, write_archive
+from spl_framework.model.suspects import Suspect
 from spl_framework.registry.blame import blamed
 from spl_framework.registry.catalogue import load_plugin, make_plugin, origin_of
 from spl_framework.registry.entries import plugin_names
@@ -32,7 +33,8 @@ class Model:
     Attributes
     ----------
     objective
-        F(w) or, if `probabilistic`, EM's objective. The two cannot be compared.
+        F(w); or, if `probabilistic`, EM's objective; or, if `trimmed`, F with each sample that was left out counted
+        at its slack for w = 0. No two of these can be compared.
     status
         "converged", "iteration limit", "time limit", "interrupted" or "running" (in a checkpoint).
     oracle_passes
@@ -41,6 +43,10 @@ class Model:
         The iterations of the restart that was kept.
     settings
         The solver and back end with their options, C, epsilon, seed, restarts and n_train.
+    suspects
+        The training samples that a `trimmed` model left out, the most doubtful first. A checkpoint has none.
+    left_out
+        For each class of a `trimmed` model, its number of "samples" and how many were "left_out".
     """
 
     task: Any
@@ -53,6 +59,9 @@ class Model:
     history: Sequence[Step] = field(default=(), repr=False)
     summary: Mapping[str, Any] = field(default_factory=dict, repr=False)
     settings: Mapping[str, Any] = field(default_factory=dict)
+    trimmed: bool = False
+    suspects: Sequence[Suspect] = field(default=(), repr=False)
+    left_out: Mapping[str, Mapping[str, int]] = field(default_factory=dict, repr=False)
 
     @property
     def converged(self) -> bool:
@@ -124,6 +133,9 @@ def open_model(path: Path, task: Any, reading: Mapping[str, Any]) -> Model:
             history=steps_from(tree["history"]),
             summary=dict(tree["summary"]),
             settings=dict(tree["settings"]),
+            trimmed=bool(tree.get("trimmed")),
+            suspects=tuple(Suspect(*values) for values in tree.get("suspects", ())),
+            left_out=dict(tree.get("left_out", {})),
         )
     except InputError:
         raise
@@ -150,7 +162,13 @@ def model_tree(model: Model) -> dict[str, Any]:
         "history": steps_tree(model.history),
         "summary": model.summary,
         "settings": model.settings,
+        **(_trimming_tree(model) if model.trimmed else {}),
     }
+
+
+def _trimming_tree(model: Model) -> dict[str, Any]:
+    suspects = [list(vars(suspect).values()) for suspect in model.suspects]
+    return {"trimmed": True, "suspects": suspects, "left_out": model.left_out}
 
 
 def steps_tree(history: Sequence[Step]) -> dict[str, Any]:

@@ -99,6 +99,10 @@ class Solution:
 
 
 class Solver(Protocol):
-    """Set the attribute ``minimises = "likelihood"`` if the objective is EM's and not F."""
+    """Set the attribute ``minimises = "likelihood"`` if the objective is EM's and not F.
+
+    Set it to "trimmed" if the solver leaves samples out for good, as on a `TrimmedSearch`. Its answer is then its last
+    iteration, and the samples outside that iteration's easy set are the model's suspects.
+    """
 
     def fit(self, problem: Problem, qp: QPBackEnd, emit: Emit) -> Solution: ...

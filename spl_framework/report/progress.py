@@ -35,10 +35,10 @@ def curve_figure(history: Sequence[Step], values: Sequence[float], label: str = 
     return figure
 
 
-def objective_figure(history: Sequence[Step]) -> Figure:
+def objective_figure(history: Sequence[Step], trimmed: bool = False) -> Figure:
     objectives = [step.objective for step in history]
     figure = curve_figure(history, objectives)
-    best = int(np.argmin(objectives))
+    best = len(history) - 1 if trimmed else int(np.argmin(objectives))
     figure.axes[0].plot(best + 1, objectives[best], "o", color=EASY, markersize=8, fillstyle="none", mew=1.8)
     figure.axes[0].ticklabel_format(axis="y", useOffset=False)
     return figure

@@ -18,9 +18,11 @@ from spl_framework.report import progress
 from spl_framework.report.pages import clipped, render_page
 from spl_framework.report.plots import figure_uri
 from spl_framework.report.sample_tables import SampleTables
+from spl_framework.report.suspects import suspect_rows, suspect_views
 from spl_framework.report.task_views import draw_views
 from spl_framework.tasks.outputs import metrics_of
 
+_SUSPECTS_SHARE = 0.15  # Beside the room that the other views have.
 _PERCENT_METRICS = ("error", "corloc", "muc", "b3", "ceafe", "conll")
 
 
@@ -30,6 +32,7 @@ def write_report(
     """Write one self-contained page. `metrics` holds the figures of "train" and of any "test" data."""
     task, history, tables = origin_of("task", model.task), run.history, SampleTables(model, run)
     views, faults = draw_views(model.task, run)
+    doubted, more_faults = draw_views(model.task, run, lambda: suspect_views(model, run), _SUSPECTS_SHARE)
     ever_hard = int((tables.easy_from > 1).sum())
     page = render_page(
         "run.html",
@@ -37,13 +40,15 @@ def write_report(
         model=model,
         settings=model.settings,
         command=command,
-        faults=faults,
+        faults=faults + more_faults,
+        suspects=suspect_rows(model),
+        suspect_views=doubted,
         metrics={part: {name: _figure(name, v) for name, v in values.items()} for part, values in metrics.items()},
         percent_metrics=_PERCENT_METRICS,
         metric_names=list(dict.fromkeys(name for values in metrics.values() for name in values)),
         summary={key: _brief(value) for key, value in model.summary.items() if isinstance(value, str | int | float)},
         stages=progress.stage_tints(history),
-        objective_plot=history and figure_uri(progress.objective_figure(history)),
+        objective_plot=history and figure_uri(progress.objective_figure(history, model.trimmed)),
         K_plot=any(step.K for step in history) and figure_uri(progress.K_figure(history)),
         easy_plot=history and figure_uri(progress.easy_share_figure(history)),
         easy_map=ever_hard and figure_uri(progress.easy_map_figure(history, run.losses)),

@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -22,16 +22,18 @@ _SMALL_TILE_SIDE = 96
 _GOLDEN_ANGLE = 137.508
 
 
-def draw_views(task: Any, run: Run) -> tuple[list[dict[str, Any]], list[str]]:
-    """The views that could be drawn, and what went wrong with the others."""
+def draw_views(
+    task: Any, run: Run, make: Callable[[], Sequence[View]] | None = None, share: float = 1.0
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """The views that could be drawn, and what went wrong with the others. `make` stands in for the task's ``views``."""
     drawn: list[dict[str, Any]] = []
     faults: list[str] = []
     views: Sequence[View] = ()
     try:
-        views = list(task.views(run)) if isinstance(task, Draws) else ()
+        views = list(make() if make else task.views(run) if isinstance(task, Draws) else ())
     except Exception as error:
         faults.append(f"The task's views are left out: {failure('task', task, 'views', error)}")
-    room = _BUDGET_BYTES
+    room = share * _BUDGET_BYTES
     for number, view in enumerate(views, 1):
         title = clipped(getattr(view, "title", f"number {number}"))
         try:

@@ -155,3 +155,12 @@ class Summarises(Protocol):
 class Draws(Protocol):
     def views(self, run: Run) -> Sequence[View]:
         """The task's own part of the report."""
+
+
+@runtime_checkable
+class DrawsSamples(Protocol):
+    def sample_views(self, run: Run, captions: Sequence[str]) -> Sequence[View]:
+        """Draw every sample of a small run, in order and with its caption. The report shows the suspects so.
+
+        Without it, the report takes the galleries and texts that ``views`` gives for that run.
+        """

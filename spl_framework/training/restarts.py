@@ -16,6 +16,7 @@ from spl_framework.core.history import Run, Step
 from spl_framework.execution.blas import one_blas_thread
 from spl_framework.execution.dataset import Dataset
 from spl_framework.files.archive import check_storable
+from spl_framework.model.suspects import count_by_class, find_suspects
 from spl_framework.model.trained import Model
 from spl_framework.objective.contracts import Iteration
 from spl_framework.objective.oracle import Oracle, TimeLimitReached
@@ -46,6 +47,7 @@ class Training:
         self.dataset, self.plan, self.listeners, self.on_step = dataset, plan, listeners, on_step
         self.C = choose_C(dataset.task, dataset.samples, plan.C)
         self.probabilistic = getattr(plan.solver, "minimises", None) == "likelihood"
+        self.trimmed = getattr(plan.solver, "minimises", None) == "trimmed"
         solver, qp = origin_of("solver", plan.solver), origin_of("qp", plan.qp)
         self.settings = {
             "solver": solver.name,
@@ -115,10 +117,12 @@ class Training:
 
     def _hear_objective(self, w: FloatArray, objective: float) -> None:
         """If the run is cut short, a w from inside an iteration may be better than any that ended one."""
-        if not self.probabilistic and w.any():
+        if not (self.probabilistic or self.trimmed) and w.any():
             self.record.best.offer(w, objective)
 
     def _hear_iteration(self, iteration: Iteration) -> None:
+        if self.trimmed:  # Its answer is its last iteration.
+            self.record.best = Best()
         step = self.record.add(iteration, self.problem.n, self.passes, time.monotonic() - self.started)
         if self.checkpoint:
             self.checkpoint.save_if_due(lambda: self._snapshot(iteration))
@@ -168,11 +172,12 @@ class Training:
             oracle_passes=self.passes,
             history=record.history,
             settings=self.settings,
+            trimmed=self.trimmed,
         )
 
     def _salvage(self) -> Model:
         """The model of an interrupted run. Its summary gives way to a second Ctrl-C, or to workers that were ended."""
-        if isinstance(self.dataset.task, Summarises):
+        if self.trimmed or isinstance(self.dataset.task, Summarises):
             with suppress(KeyboardInterrupt, PluginError):
                 return self._finish()[0]
         return self._finish_unsummarised()
@@ -185,6 +190,10 @@ class Training:
     def _finish(self) -> tuple[Model, Run]:
         model, task = self._model(self.kept), self.dataset.task
         run = self._describe(model)
+        if self.trimmed and model.history:
+            out = ~model.history[-1].easy & (self.problem.sample_weights > 0)
+            suspects = tuple(find_suspects(self.dataset, model.w, out, self.problem.doubts(model.w)))
+            model = replace(model, suspects=suspects, left_out=count_by_class(self.dataset, out))
         if isinstance(task, Summarises):
             with blamed("task", task, "summarise"):
                 summary = task.summarise(run)

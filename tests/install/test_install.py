@@ -21,6 +21,7 @@ BUILT_IN = {
     "cccp",
     "spl",
     "spl-plus",
+    "spl-robust",
     "em",
     "spl-em",
     "dual",

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies
 
-from spl_framework.core.arrays import FloatArray
+from spl_framework.core.arrays import BoolArray, FloatArray
 from spl_framework.objective.contracts import CONVERGED, Iteration, Solution
 from spl_framework.registry.catalogue import resolve
 from spl_framework.testing.laws import Broken, Case, law
@@ -36,6 +36,7 @@ class Fitted:
 
     def __init__(self, bench: SolvingBench, case: Training, saved: Any = None, keep: int | None = None) -> None:
         self.case, self.likelihood = case, getattr(bench.plugin, "minimises", None) == "likelihood"
+        self.trimmed = getattr(bench.plugin, "minimises", None) == "trimmed"
         self.iterations: list[Iteration] = []
         self.state: Any = None
 
@@ -49,9 +50,19 @@ class Fitted:
         self.baseline = self.objective(np.zeros(problem.n_features))
         self.tolerance, self.rounding = EPSILON * self.baseline, 1e-6 * self.baseline
 
-    def objective(self, w: FloatArray) -> float:
+    def kept(self, report: Iteration | Solution) -> BoolArray:
+        """The samples that an objective covers. A solution's are those of the last iteration."""
+        easy = (report if isinstance(report, Iteration) else self.iterations[-1]).easy
+        return (
+            np.asarray(easy, np.bool_)
+            if self.trimmed and easy is not None
+            else np.ones_like(self.case.weights, np.bool_)
+        )
+
+    def objective(self, w: FloatArray, kept: BoolArray | bool = True) -> float:
         table = self.case.table
-        return table.objective(w, self.case.weights, table.surprises(w) if self.likelihood else table.slacks(w))
+        losses = table.surprises(w) if self.likelihood else np.where(kept, table.slacks(w), table.slacks(0 * w))
+        return table.objective(w, self.case.weights, losses)
 
 
 def _fitted(bench: SolvingBench, case: Training) -> Fitted:
@@ -79,7 +90,8 @@ def true_objective(bench: SolvingBench, case: Training) -> None:
     """Each objective reported is the true one at its w, over all samples.
 
     Usual cause: It is the convex step's bound, with stale latent values, or covers the easy samples only. Report
-    problem.objective(w); for EM's objective, set minimises = "likelihood".
+    problem.objective(w); for EM's objective, set minimises = "likelihood". With minimises = "trimmed", a sample
+    outside the easy set counts with its slack at w = 0.
     """
     run, length = _fitted(bench, case), case.table.features.shape[3]
     if not run.iterations:
@@ -88,19 +100,26 @@ def true_objective(bench: SolvingBench, case: Training) -> None:
     for name, report in [*reports, ("The solution", run.solution)]:
         if np.shape(report.w) != (length,) or not np.isfinite(report.w).all():
             raise Broken(f"{name} has a w that is not {length} finite numbers.", {"its w": brief(report.w)})
-        if not abs(report.objective - (true := run.objective(report.w))) <= run.rounding + 1e-6 * true:
+        if (
+            not abs(report.objective - (true := run.objective(report.w, run.kept(report))))
+            <= run.rounding + 1e-6 * true
+        ):
             values = {"its w": brief(report.w), "it reports": number(report.objective), "true value": number(true)}
             raise Broken(f"{name} reports an objective that is not that of its w.", values)
 
 
 @_law("best-iterate", _trainings(), needs=("objective",))
 def best_iterate(bench: SolvingBench, case: Training) -> None:
-    """The solution is the iteration with the lowest objective.
+    """The solution is the iteration with the lowest objective or, if the solver trims, the last.
 
     Usual cause: The last w is returned. The objective need not fall at every iteration, so keep the best.
     """
     run = _fitted(bench, case)
-    if run.solution.objective > (lowest := min(each.objective for each in run.iterations)) + run.rounding:
+    if run.trimmed:
+        if not np.array_equal(run.solution.w, last := run.iterations[-1].w):
+            values = {"returned": brief(run.solution.w), "last": brief(last)}
+            raise Broken("The solution is not the last iteration, whose easy set names the suspects.", values)
+    elif run.solution.objective > (lowest := min(each.objective for each in run.iterations)) + run.rounding:
         values = {"returned": number(run.solution.objective), "lowest": number(lowest), **_history(run.iterations)}
         raise Broken("The solution is worse than an earlier iteration.", values)
 
@@ -122,13 +141,14 @@ def descent(bench: SolvingBench, case: Training) -> None:
 
 @_law("all-samples", _trainings(), needs=("objective",))
 def all_samples(bench: SolvingBench, case: Training) -> None:
-    """A run that converges ends with every sample in.
+    """A run that converges ends with every sample in or, if the solver trims, with some.
 
     Usual cause: The rule that stops the run looks at the objective alone, and not at the easy set as well.
     """
     run = _fitted(bench, case)
     easy = run.iterations[-1].easy
-    if run.solution.status == CONVERGED and easy is not None and not np.asarray(easy)[case.weights > 0].all():
+    enough = np.any if run.trimmed else np.all
+    if run.solution.status == CONVERGED and easy is not None and not enough(np.asarray(easy)[case.weights > 0]):
         raise Broken("The run converged with samples left out.", {"last easy set": brief(easy)})
 
 
@@ -139,15 +159,15 @@ def optimum(bench: SolvingBench, case: Training) -> None:
     Usual cause: problem.sample_weights is not passed on, or the run says that it has converged too soon.
     """
     run, table = _fitted(bench, case), case.table
-    best = (
-        table.likeliest(case.weights) if run.likelihood else table.best_margins(table.truths[:, 0], case.weights, False)
-    )
+    kept = run.kept(run.solution)
+    weights = case.weights * kept
+    best = table.likeliest(weights) if run.likelihood else table.best_margins(table.truths[:, 0], weights, False)
     found, converged = run.solution, run.solution.status == CONVERGED
     allowed = _TOLERANCES_WHEN_CONVERGED * run.tolerance if converged else _SHARE_WHEN_UNCONVERGED * run.baseline
-    if found.objective > run.objective(best) + allowed:
+    if found.objective > run.objective(best, kept) + allowed:
         values = {
             "its objective": f"{number(found.objective)}, at w = {brief(found.w)} ({found.status})",
-            "reachable": f"{number(run.objective(best))}, at w = {brief(best)}",
+            "reachable": f"{number(run.objective(best, kept))}, at w = {brief(best)}",
         }
         clues = ["a sample's weight is not 1: problem.sample_weights is ignored"] if (case.weights != 1).any() else []
         raise Broken(f"The objective is more than {number(allowed)} above the minimum.", values, clues)
