@@ -3,6 +3,7 @@
 The folder holds ``train``, ``dev`` and ``test`` in CoNLL-U. Each setting is trained in a process of its own, and the
 one with the best accuracy on dev is reported. Times are CPU seconds of training, after reading and compiling.
 CRFsuite is charged our time for computing the features, and nothing for handing them over.
+``python chain.py FOLDER plugin`` times ``examples/tagger.py`` beside the built-in task instead.
 """
 
 import json
@@ -100,6 +101,24 @@ def row(labels, trainer, runs):
     )
 
 
+def beside_plugin(folder):
+    """The first, tiny run compiles the plugin's search, and loads the built-in task's from the cache."""
+
+    def timed(name):
+        task = splf.make_task(name)
+        train, test = (splf.read_samples(task, Path(folder, part)) for part in ("train", "test"))
+        start = time.process_time()
+        splf.train(task, train[:30], "cccp")
+        compiled = time.process_time()
+        model = splf.train(task, train, "cccp")
+        end = time.process_time()
+        figures = end - compiled, end - start, 100 - model.evaluate(test)["error"]
+        return Path(name).name, *(f"{figure:.2f}" for figure in figures)
+
+    names = "chain", str(Path(__file__).parents[1] / "tagger.py")
+    print_table(("Task", "CPU s", "With compiling", "Test %"), map(timed, names))
+
+
 def main(folder):
     def start(*arguments):
         return pool.submit(measure, sys.executable, __file__, folder, json.dumps(arguments))
@@ -114,7 +133,9 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 3:
+    if sys.argv[2:] == ["plugin"]:
+        beside_plugin(sys.argv[1])
+    elif len(sys.argv) == 3:
         print(json.dumps(trial(sys.argv[1], *json.loads(sys.argv[2]))))
     elif len(sys.argv) == 2:
         main(sys.argv[1])

@@ -58,7 +58,7 @@ class Vocabulary:
     @classmethod
     def learn(cls, sentences: Sequence[Sentence], tagged: BoolArray, min_count: int) -> "Vocabulary":
         """Keep the attributes that ``min_count`` of the ``tagged`` tokens have."""
-        everything = cls(of_words=sentences[0].attributes is None)
+        everything = cls(of_words=all(sentence.attributes is None for sentence in sentences))
         everything.numbers = defaultdict(count().__next__)
         if everything.of_words:
             words = dict.fromkeys(chain([_BEYOND], *(sentence.words for sentence in sentences)))
@@ -77,7 +77,7 @@ class Vocabulary:
         return vocabulary
 
     def tokens(self, sentences: Sequence[Sentence]) -> Tokens:
-        if any((sentence.attributes is None) != self.of_words for sentence in sentences):
+        if any((sentence.attributes is None) != self.of_words for sentence in sentences if sentence.words):
             has, lacks = ("plain words", "features of their own")[:: 1 if self.of_words else -1]
             raise InputError(f"the model's tokens are {has}, but some here are {lacks}; give all data in one form")
         bounds = np.cumsum([0, *(len(sentence.words) for sentence in sentences)])

@@ -124,7 +124,8 @@ def tag_scheme(tags: Iterable[str]) -> Scheme | None:
     if not all(map(_SPAN_TAG.fullmatch, marks)):
         return None
     prefixes = {tag[0] for tag in marks}
-    return next((name for name, known in _PREFIXES.items() if "B" in prefixes and prefixes <= set(known)), None)
+    # Without its closing tag a scheme could end no span, so tags such as B, I and S are plain.
+    return next((name for name, known in _PREFIXES.items() if {"B", *known[2:3]} <= prefixes <= set(known)), None)
 
 
 def may_follow(scheme: Scheme | None, previous: str | None, tag: str | None) -> bool:

@@ -94,6 +94,8 @@ class ChainTask(StructuredTask[Any, Label, Tags]):
         if repaired := sum(tuple(self.tags.repaired(y)) != tuple(y) for y in labels):
             warn(f"in {repaired:,} sentences a span opens with I-, as in IOB1; it is read as B-, and predicted so")
         unknown = {cell for cell in set(cells) if allowed_tags(cell) is None}
+        if unknown and self.tags.barred.any() and "O" not in self.tags.numbers:
+            warn("no token is tagged O, so every token will be put in a span; if some lie outside, tag some as O")
         tagged = ~np.fromiter(map(unknown.__contains__, cells), np.bool_, len(cells))
         self.vocabulary = Vocabulary.learn(sentences, tagged, self.options.min_count)
         if self.n_features > MAX_WEIGHTS:

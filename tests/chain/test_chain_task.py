@@ -128,3 +128,18 @@ def test_empty_and_very_long_sentences_train_and_predict(solver):
     model = splf.train("chain", [*NAMES, long, splf.Sample([], [])], solver)
     guesses = model.predict([long, splf.Sample([])])
     assert (guesses[0].y[2::3], guesses[1].y) == (("B-LOC",) * 700, ())
+
+
+def test_an_empty_sentence_may_stand_among_those_with_features():
+    samples = [splf.Sample([], []), splf.Sample([{"a": 1}, {"b": 1}], ["X", "Y"])]
+    assert [guess.y for guess in splf.train("chain", samples, C=1).predict(samples)] == [(), ("X", "Y")]
+
+
+def test_tags_that_can_close_no_span_are_plain():
+    samples = tagged("a/B b/I c/S", "c/S a/B b/I")
+    assert [guess.y for guess in splf.train("chain", samples, C=1).predict(samples)] == [s.y for s in samples]
+
+
+def test_partial_spans_with_no_outside_tag_are_pointed_out():
+    with pytest.warns(splf.DataWarning, match="no token is tagged O"):
+        fitted(tagged("Anna/B-PER Holt/I-PER left/?"))
