@@ -38,6 +38,7 @@ nav:
       - Digits: tasks/digits.md
       - Objects: tasks/objects.md
       - Tagging: tasks/chain.md
+      - Tables: tasks/table.md
   - Extending:
       - Tutorial: extending/tutorial.md
       - extending/plugins.md

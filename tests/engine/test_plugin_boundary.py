@@ -122,6 +122,6 @@ def test_helpers_and_built_in_tasks_get_no_warning():
             return sum(self.metric(self.encode(a), y) for a in y_pred)
 
     tasks = [Helped(), task_with("output", "outputs", "latents", "reader", "_metric", "fitted", "n_latents")]
-    tasks += map(splf.make_task, ("chain", "coref", "digits", "motif", "objects"))
+    tasks += map(splf.make_task, ("chain", "coref", "digits", "motif", "objects", "table"))
     tasks.append(splf.make_task("coref", model="forest"))
     assert [message for task in tasks for message in warnings_for(task)] == []

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.install
 CHECKOUT = Path(__file__).parents[2]
 BUILT_IN = {
     "chain",
+    "table",
     "coref",
     "digits",
     "motif",
