@@ -42,6 +42,7 @@ from spl_framework.tasks.class_task import ClassTask
 from spl_framework.tasks.listed import ListedTask
 from spl_framework.tasks.protocols import (
     ChoosesC,
+    ChoosesSolver,
     Draws,
     DrawsSamples,
     FindsRival,

@@ -24,14 +24,13 @@ HIDDEN = 0.8
 # Left to its own stop rule, L-BFGS takes about 300 iterations on all tags, which would flatter our time.
 # The labels, the trainer, and the settings to choose from. Ours run with their defaults.
 TRIALS = [
-    ("all", "lbfgs", [{"c2": c2, "max_iterations": 100} for c2 in (0.03, 0.1, 0.3)]),
+    ("all", "lbfgs", [{"c2": c2, "max_iterations": 100} for c2 in (0.01, 0.03)]),
     ("all", "ap", [{"max_iterations": 10}, {"max_iterations": 20}]),
     ("all", "pa", [{"max_iterations": 10}, {"max_iterations": 20}]),
     ("all", "cccp", [None]),
     ("20% of sentences", "lbfgs", [{"c2": 0.01}, {"c2": 0.03}, {"c2": 0.1}]),
     ("20% of tokens", "cccp", [None]),
     ("20% of tokens", "spl", [None]),
-    ("20% of tokens", "spl-plus", [None]),
 ]
 
 

@@ -42,6 +42,7 @@ class ChainTask(StructuredTask[Any, Label, Tags]):
 
     Options = ChainOptions
     state_version = 1
+    default_solver = "cccp"  # Self-pacing costs several times as much here, and tags no better.
 
     def __init__(self, options: ChainOptions) -> None:
         self.options = options

@@ -20,8 +20,9 @@ _ADVICE = {
 def train(
     task: flags.Task,
     solver: Annotated[
-        str, Option("--solver", metavar="NAME", help="A solver, with any options: spl:mu=2,pace=linear.")
-    ] = "spl-plus",
+        str | None,
+        Option(metavar="NAME", help="A solver, with any options: spl:mu=2. Default: the task's, or spl-plus."),
+    ] = None,
     qp: flags.QP = "dual",
     data: flags.Data = None,
     test: flags.Test = None,
@@ -60,13 +61,14 @@ def train(
     from spl_framework.tasks.reading import demo_samples, input_paths, read_samples
     from spl_framework.tasks.repeats import warn_of_repeats
     from spl_framework.training.listeners import RunKeeper
-    from spl_framework.training.plan import Plan, fit_task
+    from spl_framework.training.plan import Plan, choose_solver, fit_task
 
     unfitted = make_plugin("task", task, parse_pairs(options or ()), preset)
     taken = [*input_paths(data or (), test or ()), *([Path(task)] if task.endswith(".py") else [])]
     for path in filter(None, (checkpoint, out, report, suspects)):
         check_writable(path, taken)
         taken.append(path)
+    solver = choose_solver(unfitted, solver)
     plan = Plan(solver, qp, C, epsilon, seed, restarts, time_limit, checkpoint, resume).checked()
     if suspects and getattr(plan.solver, "minimises", None) != "trimmed":
         raise InputError(f"solver {solver} ends on all samples, so it has no suspects; add --solver spl-robust")

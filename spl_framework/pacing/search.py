@@ -126,7 +126,7 @@ class Search(ABC):
         if self._stages[-1:] != ["descent"]:
             return False
         earlier = self._falls[-2] if self._stages[-2:-1] == ["descent"] else 0.0
-        return max(earlier, 0) + self.fall <= self.tolerance
+        return max(earlier, 0) + self.fall <= self._last_tolerance
 
     @property
     def scale(self) -> float:
@@ -142,6 +142,11 @@ class Search(ABC):
         if self._baseline is None or not self._iterations:
             return usual
         return min(usual, _EARLY_TOLERANCE * max(self._baseline - self._best.objective, usual))
+
+    @property
+    def _last_tolerance(self) -> float:
+        """The tolerance to which a run ends."""
+        return self.tolerance
 
     @abstractmethod
     def strata(self, required: bool = False) -> IntArray | None:

@@ -51,7 +51,7 @@ class LikelihoodSearch(ProblemSearch):
             gradient = w - expected + np.asarray(sums.features)
             return float(w @ (0.5 * w - expected) + costs @ sums.log_sums), gradient, sums.log_sums
 
-        self._w, log_sums, solved = self._lbfgs.minimise(evaluate, self._w, self.tolerance)
+        self._w, log_sums, solved = self._lbfgs.minimise(evaluate, self._w, self._step_tolerance)
         return self._fit_at(self._w, log_sums, solved)
 
     def _fit_at(self, w: FloatArray, log_sums: FloatArray | None = None, solved: bool = True) -> Fit:

@@ -142,7 +142,7 @@ class MarginSearch(ProblemSearch):
     def _fit(self, weights: FloatArray) -> Fit:
         self._trained_on = self._anchors
         with blamed("qp", self._qp, "solve"):
-            step = self._convex.solve(self._anchors, weights, self.tolerance)
+            step = self._convex.solve(self._anchors, weights, self._step_tolerance)
             return self._with_slacks(step.w, step.slacks, step.status == CONVERGED)
 
     def _evaluate(self, fit: Fit) -> tuple[Fit, float]:

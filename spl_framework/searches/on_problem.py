@@ -11,6 +11,9 @@ from spl_framework.objective.contracts import CONVERGED, ITERATION_LIMIT, Emit, 
 from spl_framework.objective.problem import Anchors, Problem
 from spl_framework.pacing.search import Fit, Round, Search
 
+# Where one sample can weigh more than the tolerance, a step's error can hide a latent value that is about to change,
+# and one change can set off others. Such a run ends at this share of the tolerance.
+_FINER = 0.1
 _SAVED = ("K", "easy", "seed", "_stages", "_falls", "_objective", "_iterations", "_solved")
 
 
@@ -32,8 +35,23 @@ class ProblemSearch(Search):
 
     @property
     def converged(self) -> bool:
-        # With nothing to impute, one solved step on all samples is the minimum.
-        return (self._problem.convex and self._solved and self._stages[-1:] == ["descent"]) or super().converged
+        if self._problem.convex and self._solved and self._stages[-1:] == ["descent"]:
+            return True  # With nothing to impute, one solved step on all samples is the minimum.
+        # The first step of a descent is never a fine one.
+        return super().converged and (not self._few_samples or self._stages[-2:-1] == ["descent"])
+
+    @property
+    def _few_samples(self) -> bool:
+        return self._problem.C / self._problem.n > self._problem.epsilon * self.scale
+
+    @property
+    def _last_tolerance(self) -> float:
+        return self.tolerance * (_FINER if self._few_samples else 1)
+
+    @property
+    def _step_tolerance(self) -> float:
+        nearly_done = self._stages[-1:] == ["descent"] and self.fall <= self.tolerance
+        return self._last_tolerance if nearly_done else self.tolerance
 
     def strata(self, required: bool = False) -> IntArray | None:
         lacks = f"task {self._problem.task_name} has no classes (no method stratum)"

@@ -119,6 +119,12 @@ class ChoosesC(Protocol[X_contra, Y_contra]):
 
 
 @runtime_checkable
+class ChoosesSolver(Protocol):
+    default_solver: str
+    """The solver to use when the user names none. Without it, that is ``spl-plus``."""
+
+
+@runtime_checkable
 class HasStrata(Protocol[X_contra, Y_contra]):
     def stratum(self, x: X_contra, y: Y_contra) -> Hashable:
         """The sample's class, for balancing the easy set and the folds."""

@@ -18,7 +18,7 @@ from spl_framework.files.writing import check_writable
 from spl_framework.registry.blame import blamed
 from spl_framework.registry.catalogue import check_methods, origin_of, resolve
 from spl_framework.tasks.near_misses import warn_of_near_misses
-from spl_framework.tasks.protocols import ChoosesC, Fits
+from spl_framework.tasks.protocols import ChoosesC, ChoosesSolver, Fits
 
 DEFAULT_C = 100.0
 
@@ -80,6 +80,10 @@ def fit_task(task: Any, samples: Sequence[Sample]) -> Any:
     if length > limits.MAX_FEATURES:
         raise InputError(f"the model has {length:,} weights, over the limit of {limits.MAX_FEATURES:,}; use fewer")
     return fitted
+
+
+def choose_solver(task: Any, given: Any) -> Any:
+    return given if given is not None else task.default_solver if isinstance(task, ChoosesSolver) else Plan.solver
 
 
 def choose_C(task: Any, samples: Sequence[Sample], given: float | None) -> float:

@@ -16,7 +16,7 @@ from spl_framework.model.trained import Model
 from spl_framework.registry.catalogue import resolve
 from spl_framework.tasks.reading import checked_samples
 from spl_framework.training.listeners import Listeners
-from spl_framework.training.plan import Plan, fit_task
+from spl_framework.training.plan import Plan, choose_solver, fit_task
 from spl_framework.training.restarts import Training
 
 # With a tolerance above this share of the objective, "converged" says little.
@@ -26,7 +26,7 @@ _COARSE_TOLERANCE = 0.25
 def train(
     task: Any,
     samples: Iterable[Sample] | Dataset,
-    solver: Any = "spl-plus",
+    solver: Any = None,
     *,
     qp: Any = "dual",
     C: float | None = None,
@@ -48,6 +48,7 @@ def train(
     ----------
     task, solver, qp
         Each a name, a class or an object. A name may carry options, as in ``"spl:mu=2,pace=linear"``.
+        The solver is by default the task's own choice, or else ``spl-plus``.
     C
         By default the preset's, or else the task's own.
     epsilon
@@ -67,6 +68,8 @@ def train(
     listeners
         Plugins that hear of the run's start, iterations and end, each a name, a class or an object.
     """
+    task = resolve("task", task)
+    solver = choose_solver(task, solver)
     plan = Plan(solver, qp, C, epsilon, seed, restarts, time_limit, Path(checkpoint) if checkpoint else None, resume)
     plan = plan.checked()
     if report:
@@ -77,7 +80,7 @@ def train(
             dataset = samples
         else:
             listed = checked_samples(samples, labelled=True)
-            dataset = stack.enter_context(Dataset(fit_task(resolve("task", task), listed), listed, jobs, scheduler))
+            dataset = stack.enter_context(Dataset(fit_task(task, listed), listed, jobs, scheduler))
         model, run = Training(dataset, plan, hearing, on_step).run()
         _warn_if_coarse(model, run, plan.epsilon)
         if report:

@@ -31,7 +31,7 @@ def reference_cccp(data, latents=(0,) * N, before=np.inf):
         latents = impute(data, w)
         history.append(Row(objective(data, w)))
         fall = before - history[-1].objective
-        if max(earlier_fall, 0) + fall <= TOLERANCE:
+        if history[1:] and max(earlier_fall, 0) + fall <= TOLERANCE / 10:  # As there are under 1,000 samples.
             return history
         before, earlier_fall = history[-1].objective, fall
 

@@ -9,6 +9,7 @@ from scipy.special import logsumexp
 from toys import CLASSES, Bags, Bare, FastBags, SparseBags, bags, true_objective
 
 import spl_framework as splf
+from spl_framework.registry.catalogue import resolve
 
 seeds = st.integers(0, 10_000)
 Cs = st.sampled_from([2, 10, 100])
@@ -212,3 +213,33 @@ def test_fully_observed_data_takes_one_step_to_the_same_minimum(solver):
     quick, usual = (splf.train(task, samples, solver, C=10) for task in (Observed, FastBags))
     assert quick.converged and len(quick.history) == 1 and quick.objective == pytest.approx(usual.objective, abs=0.02)
     assert len(splf.train(Observed, samples + bags(n=1), solver, C=10).history) > 1
+
+
+def test_the_solver_is_the_users_choice_or_the_tasks_or_spl_plus():
+    class Choosy(FastBags):
+        default_solver = "cccp"
+
+    runs = [
+        splf.train(task, bags(n=6), *given, C=1) for task, given in [(Choosy, ["em"]), (Choosy, []), (FastBags, [])]
+    ]
+    assert [run.settings["solver"] for run in runs] == ["em", "cccp", "spl-plus"]
+
+
+@pytest.mark.parametrize("solver", ["cccp", "spl", "spl-plus"])
+@pytest.mark.parametrize(("n", "last"), [(30, 0.001), (1002, 0.01)])
+def test_a_run_on_few_samples_ends_on_finer_steps(solver, n, last):
+    asked = []
+
+    class Watched:
+        def start(self, problem):
+            self.inner = resolve("qp", "dual").start(problem)
+            return self
+
+        def solve(self, anchors, sample_weights, tolerance):
+            asked.append(tolerance)
+            return self.inner.solve(anchors, sample_weights, tolerance)
+
+    task = FastBags()
+    task.batch_size = n
+    splf.train(task, bags(n=n, noise=1.5), solver, qp=Watched, C=10, epsilon=0.001)
+    assert (asked[0], asked[-1]) == pytest.approx((0.01, last))
