@@ -36,4 +36,4 @@ def test_every_task_has_a_model_of_the_current_format():
     from spl_framework.files.archive import FORMAT_VERSION
 
     saved = {path.stem for path in FOLDER.glob(f"v{FORMAT_VERSION}/*.splf")}
-    assert {"chain", "coref", "digits", "motif", "objects"} <= saved
+    assert {"chain", "coref", "digits", "motif", "objects", "table"} <= saved

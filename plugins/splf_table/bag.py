@@ -12,14 +12,15 @@ class Layout:
 
     Attributes
     ----------
-    texts
-        The features that are categories.
+    texts, dates
+        The features that are categories, and those that are written as dates.
     width
         The number of columns of a text file that had no header, and otherwise 0.
     """
 
     features: tuple[str, ...]
     texts: tuple[str, ...]
+    dates: tuple[str, ...]
     label: str
     bag: str
     id: str

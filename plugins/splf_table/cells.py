@@ -22,6 +22,13 @@ def is_quantity(cell: str) -> bool:
     return Table.is_number(cell) or _DATE.fullmatch(cell) is not None
 
 
+def holds_dates(cells: Cells) -> bool | None:
+    """Whether the first quantity is a date, or None if there is none."""
+    if isinstance(cells, np.ndarray):
+        return None if np.isnan(cells).all() else False
+    return next((_DATE.fullmatch(cell) is not None for cell in cells if is_quantity(cell)), None)
+
+
 def as_text(cells: Cells) -> Sequence[str]:
     if not isinstance(cells, np.ndarray):
         return cells

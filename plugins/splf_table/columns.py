@@ -10,13 +10,16 @@ import numpy as np
 from spl_framework import warn
 from spl_framework.files import Table
 from splf_table.bag import Layout
-from splf_table.cells import GAPS, as_text, is_quantity
+from splf_table.cells import GAPS, as_text, holds_dates, is_quantity
 from splf_table.grids import Block, Grid
 from splf_table.options import TableOptions
 
 LABEL_NAMES = ("label", "class", "target", "y")
 _ID_NAME = re.compile(r"(?i:|#|unnamed: 0|index|(.*[\W_])?(id|uuid))|.*[a-z](Id|ID)")
-_DRESSED_NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[-+−]?\d[\d.,'’\s/:]*[%$€£¥)]?")
+_DRESSED_NUMBER = re.compile(
+    r"[-+−(]?[$€£¥]? ?[-+−]?\d[\d.,'’\s/:]*[%$€£¥)]?"
+    r"|(?i:(\d\d?[ -])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[ -](\d\d?,? )?\d{2,4})"
+)
 _ROWS_TO_JUDGE = 20
 
 
@@ -108,7 +111,7 @@ def choose_layout(grid: Grid, opening: Block, options: TableOptions, needs_label
                 )
                 row_id = place if row_id is None else row_id
                 continue
-            _warn_of_doubtful_kind(grid, name, filled, is_text)
+            _check_kind(grid, name, filled, is_text)
         if not name:
             raise grid.error(f"column {place + 1} has no name; name it, or add -o ignore={place + 1}")
         header.find(name)  # It refuses a name that two columns have.
@@ -119,6 +122,7 @@ def choose_layout(grid: Grid, opening: Block, options: TableOptions, needs_label
     layout = Layout(
         tuple(names[place] for place in features),
         tuple(names[place] for place in features if place in texts),
+        tuple(names[place] for place in features if place not in texts and holds_dates(opening.columns[place])),
         label="" if label is None else names[label],
         bag="" if bag is None else names[bag],
         id="" if row_id is None else names[row_id],
@@ -167,7 +171,7 @@ def _is_id(name: str, cells: Sequence[str], is_text: bool) -> bool:
     return len(cells) >= _ROWS_TO_JUDGE and (words or Table.counts_up(cells))
 
 
-def _warn_of_doubtful_kind(grid: Grid, name: str, cells: Sequence[str], is_text: bool) -> None:
+def _check_kind(grid: Grid, name: str, cells: Sequence[str], is_text: bool) -> None:
     if is_text and 2 * sum(_DRESSED_NUMBER.fullmatch(cell) is not None for cell in cells) > len(cells):
         example = next(cell for cell in cells if not is_quantity(cell))
         raise grid.error(

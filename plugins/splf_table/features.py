@@ -159,7 +159,7 @@ class Features:
 
     @staticmethod
     def restored(state: Mapping[str, Any]) -> "Features":
-        saved = {**state["layout"], **{key: tuple(state["layout"][key]) for key in ("features", "texts")}}
+        saved = {**state["layout"], **{key: tuple(state["layout"][key]) for key in ("features", "texts", "dates")}}
         return Features(**{**state, "layout": Layout(**saved)})
 
 

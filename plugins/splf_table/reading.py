@@ -34,6 +34,7 @@ def samples_of(
     samples: list[Sample[Bag]] = []
     members: dict[str, list[tuple[FloatArray, str, str, Any]]] = {}
     for block in itertools.chain([opening], grid.blocks):
+        _check_dates(grid, block, layout, places)
         values = _values(grid, block, places, codes)
         names = [f"{prefix}{grid.unit} {line}" for line in block.lines]
         if places.id is not None:
@@ -52,6 +53,13 @@ def samples_of(
             samples += [Sample(Bag(sheet, x, (name,) if named else ()), y or None, name=name) for x, name, y, _ in rows]
     levels.update({place: list(seen) for place, seen in codes.items()})
     return samples or list(_bags(grid, sheet, members, needs_label))
+
+
+def _check_dates(grid: Grid, block: Block, layout: Layout, places: Places) -> None:
+    """A spreadsheet may save a date as a count of days, which would pass for seconds."""
+    for name, place in zip(layout.features, places.features, strict=True):
+        if name in layout.dates and cells.holds_dates(block.columns[place]) is False:
+            raise grid.error(f"column {name!r} holds numbers where it had dates; write them as 2024-12-31")
 
 
 def _values(grid: Grid, block: Block, places: Places, codes: dict[int, dict[str, int]]) -> FloatArray:

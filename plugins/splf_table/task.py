@@ -15,10 +15,11 @@ from splf_table.features import Features
 from splf_table.grids import frame_grid, read_grid
 from splf_table.options import TableOptions
 from splf_table.reading import samples_of, warn_of_leaks
-from splf_table.views import heaviest_columns
+from splf_table.views import heaviest_columns, rows_view
 
 MAX_CLASSES = 1000
 _BAGS_FOR_GUESS = 2000
+_SUSPECT_COLUMNS = 8
 
 
 class TableTask(ClassTask[Bag]):
@@ -175,3 +176,9 @@ class TableTask(ClassTask[Bag]):
     def views(self, run: Run) -> Sequence[View]:
         weights = run.w.reshape(len(self._weighted), -1)
         return [heaviest_columns(self.features, weights, self._weighted, [sample.x for sample in run.samples])]
+
+    def sample_views(self, run: Run, captions: Sequence[str]) -> Sequence[View]:
+        bags, weights = [sample.x for sample in run.samples], run.w.reshape(len(self._weighted), -1)
+        heaviest = [str(row[0]) for row in heaviest_columns(self.features, weights, self._weighted, bags).rows]
+        columns = list(dict.fromkeys([*heaviest, *self.features.layout.features]))[:_SUSPECT_COLUMNS]
+        return [rows_view(columns, list(zip(captions, bags, run.latents(range(len(bags))), strict=True)))]

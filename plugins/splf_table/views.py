@@ -40,3 +40,29 @@ def heaviest_columns(features: Features, weights: FloatArray, classes: Sequence[
         "A column's weight is how far a row's score moves, as a root mean square, when it gets that column's value "
         "from another row. Training aims at a margin of 1. Columns that say the same share their weight.",
     )
+
+
+def rows_view(columns: Sequence[str], rows: Sequence[tuple[str, Bag, int]]) -> TableView:
+    """For each caption, some cells of one row of a bag."""
+    return TableView(
+        "The suspects' rows",
+        ["Sample", *columns],
+        [
+            [caption + (f" · {bag.row_names[row]}" if len(bag.values) > 1 else "")]
+            + [_cell(bag, row, name) for name in columns]
+            for caption, bag, row in rows
+        ],
+        "The heaviest columns. A bag shows the row that speaks most for its label.",
+    )
+
+
+def _cell(bag: Bag, row: int, name: str) -> str:
+    layout = bag.sheet.layout
+    value = bag.values[row, place := layout.features.index(name)]
+    if place in bag.sheet.levels:
+        return bag.sheet.levels[place][int(value)]
+    if np.isnan(value):
+        return ""
+    if name in layout.dates and abs(value) < 1e12:
+        return str(np.datetime64(int(value), "s")).removesuffix("T00:00:00")
+    return f"{value:.10g}"

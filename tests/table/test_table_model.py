@@ -96,3 +96,14 @@ def test_the_laws_hold_with_a_kernel_and_one_positive_class():
             super().__init__(self.Options(kernel="rbf", landmarks=20, positive="yes"))
 
     assert all(report.passed for report in check(Curved, examples=3))
+
+
+def test_suspects_are_shown_by_their_cells():
+    columns = {"label": [0, 1], "day": ["2024-03-01", None], "town": ["x", "y"], "mass": [1.5, 2]}
+    model = train(columns)
+    run = splf.Run(model.w, model.task.from_frame(columns), [], np.zeros(2), lambda rows: [0] * len(rows))
+    (view,) = model.task.sample_views(run, ["first", "second"])
+    assert [dict(zip(view.header, row, strict=True)) for row in view.rows] == [
+        {"Sample": "first", "day": "2024-03-01", "town": "x", "mass": "1.5"},
+        {"Sample": "second", "day": "", "town": "y", "mass": "2"},
+    ]

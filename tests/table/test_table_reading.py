@@ -60,6 +60,8 @@ def test_a_header_is_told_from_a_row_of_text(read):
 def test_dates_are_seconds_and_codes_can_be_text(read):
     samples = read("label,day,zip\n1.0,1970-01-02,01234\n0,1970-01-01 00:01:00,7.0\n", text="zip")
     assert contents(samples) == [("1", [[86400, "01234"]]), ("0", [[60, "7"]])]
+    with pytest.raises(splf.InputError, match="'day' holds numbers where it had dates"):
+        read("day,zip\n45296,7\n", "predict", fitted(samples))
 
 
 def test_rows_of_a_bag_may_be_apart_and_labelled_once(read):
@@ -83,6 +85,7 @@ def test_rows_of_a_bag_may_be_apart_and_labelled_once(read):
         (CLEAN + 'a,"1,234",red\n', {}, "line 5: the comma in '1,234'"),
         ("label,c\na,red\nlabel,c\nb,blue\nb,pink\n", {}, "line 3: the header occurs again"),
         ("label,price\na,$12\nb,$13\n", {}, r"'price' holds values such as '\$12'"),
+        ('label,day\na,5 Jan 2024\nb,"March 3, 2024"\n', {}, "dates as 2024-12-31"),
         ("label,day\na,01/02/2024\nb,03/02/2024\n", {}, "dates as 2024-12-31"),
         ("m,label,a\nx,1,1\ny,0,2\nx,0,3\n", {"bag": "m"}, "line 4: bag 'x' is labelled '0' here and '1' in line 2"),
         ("m,label,a\nx,1,1\n,0,2\n", {"bag": "m"}, "line 3: the row names no bag"),
