@@ -10,8 +10,9 @@ import numpy as np
 from spl_framework import warn
 from spl_framework.files import Table
 from splf_table.bag import Layout
+from splf_table.blocks import Block
 from splf_table.cells import GAPS, as_text, holds_dates, is_quantity
-from splf_table.grids import Block, Grid
+from splf_table.grids import Grid
 from splf_table.options import TableOptions
 
 LABEL_NAMES = ("label", "class", "target", "y")

@@ -14,19 +14,13 @@ import numpy as np
 from spl_framework import AnyArray, InputError
 from spl_framework.files import Table, TableRow, plain_suffix, read_arrays, read_lines, read_table
 from splf_table.bag import Layout
-from splf_table.cells import GAPS, Cells, is_quantity
+from splf_table.blocks import OPENING_ROWS, Block, text_blocks
+from splf_table.cells import GAPS, is_quantity
 
-OPENING_ROWS = 1000
 MAX_SVMLIGHT_CELLS = 2**27
 _SVMLIGHT = re.compile(r"([^\s:;|]+\s+)?(qid:\S+\s+)?\d+:[-+.\deE]+(\s+\d+:\S+)*")
 _INDEX = re.compile(r"[0-9]{1,18}")
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".feather", ".arff", ".json", ".jsonl")
-
-
-@dataclass(frozen=True)
-class Block:
-    lines: Sequence[Any]
-    columns: Sequence[Cells]
 
 
 @dataclass(frozen=True)
@@ -128,14 +122,8 @@ def _text_grid(path: Path, wanted: Collection[str], header: bool | None, known: 
                 )
             names = unlabelled
 
-    def blocks(rows: Iterator[TableRow]) -> Iterator[Block]:
-        size = OPENING_ROWS
-        while part := list(itertools.islice(rows, size)):
-            yield Block([row.line for row in part], list(zip(*(row.cells for row in part), strict=True)))
-            size = 256  # Few enough for their cells to stay in the processor's cache.
-
     named = Table(path, TableRow(table.first.line, names), iter(()), table.decimal_mark)
-    return Grid(named, blocks(itertools.chain(opening, table.rest)), numbered=not header)
+    return Grid(named, text_blocks(table, itertools.chain(opening, table.rest)), numbered=not header)
 
 
 def _has_header(table: Table, rows: Sequence[TableRow], wanted: Collection[str]) -> bool:

@@ -9,8 +9,9 @@ import numpy as np
 from spl_framework import FloatArray, InputError, Sample, warn
 from splf_table import cells
 from splf_table.bag import Bag, Layout, Sheet
+from splf_table.blocks import Block
 from splf_table.columns import Places, choose_layout, listed, match_layout
-from splf_table.grids import Block, Grid
+from splf_table.grids import Grid
 from splf_table.options import TableOptions
 
 _LEAK_SAMPLES = (30, 5000)  # The fewest that can show a leak, and the most that are looked at.
@@ -64,7 +65,11 @@ def _check_dates(grid: Grid, block: Block, layout: Layout, places: Places) -> No
 
 def _values(grid: Grid, block: Block, places: Places, codes: dict[int, dict[str, int]]) -> FloatArray:
     values = np.empty((len(block.lines), len(places.features)))
-    for feature, place in enumerate(places.features):
+    numeric = [feature for feature in range(len(places.features)) if feature not in codes]
+    if (numbers := block.numbers([places.features[feature] for feature in numeric])) is not None:
+        values[:, numeric] = numbers
+    for feature in range(len(places.features)) if numbers is None else codes:
+        place = places.features[feature]
         column = block.columns[place]
         if (seen := codes.get(feature)) is not None:
             column = cells.as_text(column)
@@ -93,7 +98,7 @@ def _labels(grid: Grid, block: Block, place: int | None) -> list[str]:
 
 
 def _repeats_header(grid: Grid, block: Block, line: Any) -> bool:
-    return [column[block.lines.index(line)] for column in block.columns] == grid.names
+    return all(block.columns[place][block.lines.index(line)] == name for place, name in enumerate(grid.names))
 
 
 def _bags(

@@ -39,12 +39,15 @@ class Table:
         The rows after it, which can be read once.
     decimal_mark
         "," if the opening rows show beyond doubt that decimals follow a comma.
+    separator
+        What stands between the cells.
     """
 
     path: Path
     first: TableRow
     rest: Iterator[TableRow]
     decimal_mark: str = "."
+    separator: str = ","
 
     def column(self, *names: str) -> int | None:
         """The column whose header is the earliest of these names, whatever its case, spaces and punctuation."""
@@ -103,13 +106,14 @@ def read_table(path: Path, header: Collection[str] = ()) -> Table:
     """
     lines = _table_lines(path)
     opening = list(itertools.islice(lines, _OPENING_LINES))
-    rows = layout.split_rows(itertools.chain(opening, lines), layout.choose_separator(opening), path)
+    separator = layout.choose_separator(opening)
+    rows = layout.split_rows(itertools.chain(opening, lines), separator, path)
     top = list(itertools.islice(rows, _OPENING_LINES))
     if not top:
         raise InputError("the file is empty; give a table with at least one row", path)
     top, width = layout.find_table(top, header, path)
     even = (_evened(row, width, path) for row in itertools.chain(top, rows))
-    return Table(path, next(even), even, _decimal_mark(top))
+    return Table(path, next(even), even, _decimal_mark(top), separator)
 
 
 def csv_text(records: Iterable[Mapping[str, Any]], separator: str = ",") -> str:

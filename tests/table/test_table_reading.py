@@ -9,7 +9,7 @@ from hypothesis import given, settings, strategies
 
 import spl_framework as splf
 from spl_framework.files import Table, TableRow
-from splf_table import cells, grids
+from splf_table import blocks, cells, grids
 
 CLEAN = "label,mass,colour\na,1.5,red\nb,,blue\na,3,\n"
 ROWS = [("a", [[1.5, "red"]]), ("b", [[None, "blue"]]), ("a", [[3, ""]])]
@@ -131,6 +131,33 @@ def test_an_id_column_names_the_rows_and_is_no_feature(read, name, cell):
     assert (samples[3].name, samples[3].x.sheet.layout.features) == (cell.format(3), ("a",))
     if name:
         assert read(text, keep=name)[3].x.sheet.layout.features == (name, "a")
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize(
+    "odd",
+    [
+        *(
+            f"01;{cell};x;7;u"
+            for cell in ("-1e3", " 2 ", "1.234", "1,234", "", "NA", "-nan", "inf", "1_0", "0x1", "−2")
+        ),
+        *("", " ;;;;", "\xa0;;;;", "a;1", "a;1;x;2;u;v", 'a;1;"x;\ny";2;u', "```;1;x;2;u", "#a;1;x;2;u", ";1;x;2;u"),
+    ],
+)
+def test_plain_lines_give_the_values_and_errors_of_parsed_ones(read, monkeypatch, mark, odd):
+    rows = [f"{n % 2};{n}{mark}5; k{n % 3} ;{n * n};w{n % 2}" for n in range(12)]
+    text = "\n".join(["label;a;b;c;d", *rows[:9], odd, *rows[9:]])
+
+    def outcome():
+        try:
+            return [(sample.name, *contents([sample])) for sample in read(text)]
+        except splf.InputError as error:
+            return str(error)
+
+    parsed = outcome()
+    monkeypatch.setattr(blocks, "OPENING_ROWS", 4)
+    monkeypatch.setattr(blocks, "_LATER_ROWS", 2)
+    assert outcome() == parsed
 
 
 def test_only_columns_that_give_the_label_away_are_warned_of(read):
