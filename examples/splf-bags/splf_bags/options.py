@@ -10,5 +10,3 @@ class BagsOptions:
     standardise: bool = option(True, "Scale each feature to mean 0 and variance 1 over the training rows.")
     bag_column: str = option("bag", "The column that says which bag a row is in.", reading=True)
     label_column: str = option("label", "The column that gives the bag's class.", reading=True)
-    row_column: str = option("row", "The column, if there is one, that names each row.", reading=True)
-    ignore: tuple[str, ...] = option((), "Columns that are not features.", reading=True)
