@@ -188,6 +188,16 @@ def objects_cases():
     yield Case("maps.npz", npy(*RNG.random((2, 2, 2, 2))), {"features": "maps.npz"}, "plain.csv")
 
 
+def table_cases():
+    rows = "".join(f"c{n};{n % 2};{n},5;{'red' if n % 3 else 'NA'};2024-01-0{n + 1}\n" for n in range(4))
+    yield Case("a", "A title\n\nid;label;mass;colour;day\n" + rows)
+    yield Case("a", "m,label,a,b\nx,1,1e3,\ny,0,-2,?\nx,,3,4\n", {"bag": "m", "kernel": "rbf"})
+    yield Case("a", "1.5 7 a\n2.5 8 b\n", {"label": "-1", "text": "2"})
+    yield Case("a", "+1 qid:1 1:0.5 7:1 # x\n-1 qid:2 2:-2e3\n+1 qid:1\n", {"bag": "qid"})
+    yield Case("a.npz", npy(RNG.random((3, 2)), np.array([0, 1, 1])))
+    yield Case("a.npz", npy(np.array([["a", "1"], ["b", "2"]]), np.array([b"x", b"y"])))
+
+
 def tables_cases():
     yield Case("a", 'A title\n\nname;label;value\n"a;b";7,0;1,5\nc;NA;−2e3\n')
     yield Case("a", "# x y\n1.0 2\n3e1 4\n")
@@ -242,6 +252,10 @@ class ReaderTarget:
             results = splf.Results(np.zeros(1), samples, [splf.Prediction(y, y, 0.0) for y in tags])
             for format in task.formats():
                 format.render(results)
+        if self.name == "table" and not turn % 2:  # A fitted task reads by other rules, and must encode what it took.
+            task.fit(samples)
+            vectors = task.batch(splf.read_samples(task, Path(case.name), "evaluate")).vectors
+            assert np.isfinite(vectors).all()
         return samples
 
 
@@ -346,6 +360,7 @@ CASES = {
     "motif": motif_cases,
     "digits": digits_cases,
     "objects": objects_cases,
+    "table": table_cases,
     "tables": tables_cases,
 }
 
