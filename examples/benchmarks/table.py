@@ -1,4 +1,4 @@
-"""The table task: python examples/benchmarks/table.py DATA [accuracy] [one-sided] [million]
+"""The table task: python examples/benchmarks/table.py DATA [accuracy] [million]
 
 DATA holds tables/musk1.csv.gz, musk2.csv.gz and elephant.csv.gz, each as label,bag,f1... With no part named, all run.
 """
@@ -56,8 +56,7 @@ def million(_: Path) -> None:
 
 
 PARTS = {
-    "accuracy": lambda data: cross_validated(data, {"kernel": "rbf"}, {"kernel": "linear"}),
-    "one-sided": lambda data: cross_validated(data, {"kernel": "rbf", "positive": "1"}),
+    "accuracy": lambda data: cross_validated(data, {"kernel": "rbf"}),
     "million": million,
 }
 
