@@ -98,6 +98,7 @@ def test_the_laws_hold_with_a_kernel_and_one_positive_class():
     assert all(report.passed for report in check(Curved, examples=3))
 
 
+@pytest.mark.filterwarnings("ignore:the objective is so far")
 def test_suspects_are_shown_by_their_cells():
     columns = {"label": [0, 1], "day": ["2024-03-01", None], "town": ["x", "y"], "mass": [1.5, 2]}
     model = train(columns)
