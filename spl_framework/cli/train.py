@@ -58,7 +58,7 @@ def train(
     from spl_framework.model.suspects import suspects_csv
     from spl_framework.registry.catalogue import make_plugin, resolve
     from spl_framework.tasks.outputs import metrics_of
-    from spl_framework.tasks.reading import demo_samples, input_paths, read_samples
+    from spl_framework.tasks.reading import checked_samples, demo_samples, input_paths, read_samples
     from spl_framework.tasks.repeats import warn_of_repeats
     from spl_framework.training.listeners import RunKeeper
     from spl_framework.training.plan import Plan, choose_solver, fit_task
@@ -98,8 +98,11 @@ def train(
         try:
             predictions = dataset.predict(model.w, model.probabilistic)
             metrics = {"train": metrics_of(fitted, Results(model.w, samples, predictions, model.summary))}
+            tested = None
             if held_out:
-                metrics["test"] = model.evaluate(held_out, jobs=jobs)
+                listed = checked_samples(held_out, labelled=True)
+                tested = Results(model.w, listed, model.predict(listed, jobs=jobs), model.summary)
+                metrics["test"] = metrics_of(fitted, tested)
             if out:
                 model.save(out)
         except BaseException as error:
@@ -113,7 +116,7 @@ def train(
     if report:
         from spl_framework.report import write_report
 
-        write_report(report, model, ended.run, metrics, command_line())
+        write_report(report, model, ended.run, metrics, command_line(), tested)
     if not model.converged:
         tell(f"Warning: training stopped at its {model.status}, and has not converged.{_ADVICE.get(model.status, '')}")
     elif not model.probabilistic and model.objective > _IDLE_SHARE * ended.run.baseline:

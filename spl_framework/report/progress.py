@@ -1,11 +1,13 @@
 """The figures of a run's history."""
 
+import colorsys
+import hashlib
 import itertools
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -13,12 +15,25 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from spl_framework import FloatArray, IntArray, Step
 from spl_framework.report.plots import EASY, HARD, INK, new_figure
 
-_TINTS = ("#eaeef2", "#ddf4ff", "#dafbe1", "#fff1e5", "#fbefff", "#fff8c5")
+_TINTS = {
+    "warm-up": "#eaeef2",
+    "self-paced": "#ddf4ff",
+    "descent": "#dafbe1",
+    "explore": "#fff1e5",
+    "move": "#fbefff",
+    "return": "#fff8c5",
+}
 _BANDS = 400
 
 
 def stage_tints(history: Sequence[Step]) -> dict[str, str]:
-    return dict(zip(dict.fromkeys(step.stage for step in history), itertools.cycle(_TINTS)))
+    return {step.stage: _TINTS.get(step.stage) or _tint_of_name(step.stage) for step in history}
+
+
+def _tint_of_name(stage: str) -> str:
+    """The same in every process, and deeper than those in the table, so that it passes for none of them."""
+    hue, depth = hashlib.sha256(str(stage).encode(errors="replace")).digest()[:2]
+    return to_hex(colorsys.hls_to_rgb(hue / 256, 0.78 + 0.08 * depth / 256, 0.65))
 
 
 def curve_figure(history: Sequence[Step], values: Sequence[float], label: str = "", width: float = 3.8) -> Figure:

@@ -15,6 +15,7 @@ from spl_framework.files.writing import write_output
 from spl_framework.registry.catalogue import origin_of
 from spl_framework.registry.entries import GROUPS, OWN_DISTRIBUTION
 from spl_framework.report import progress
+from spl_framework.report.mistakes import describe_mistakes
 from spl_framework.report.pages import clipped, render_page
 from spl_framework.report.plots import figure_uri
 from spl_framework.report.sample_tables import SampleTables
@@ -27,13 +28,27 @@ _PERCENT_METRICS = ("error", "corloc", "muc", "b3", "ceafe", "conll")
 
 
 def write_report(
-    path: str | PathLike[str], model: Model, run: Run, metrics: Mapping[str, Mapping[str, float]], command: str
+    path: str | PathLike[str],
+    model: Model,
+    run: Run,
+    metrics: Mapping[str, Mapping[str, float]],
+    command: str,
+    test: Results | None = None,
 ) -> None:
-    """Write one self-contained page. `metrics` holds the figures of "train" and of any "test" data."""
+    """Write one self-contained page. `metrics` holds the figures of "train" and of any "test" data.
+
+    With `test`, the test samples and the model's predictions for them, the page shows their mistakes.
+    """
     task, history, tables = origin_of("task", model.task), run.history, SampleTables(model, run)
     views, faults = draw_views(model.task, run)
     doubted, more_faults = draw_views(model.task, run, lambda: suspect_views(model, run), _SUSPECTS_SHARE)
     ever_hard = int((tables.easy_from > 1).sum())
+    try:
+        mistakes = test and describe_mistakes(model, run, test)
+    except SplfError as error:
+        mistakes = None
+        faults.append(f"The mistakes on the test data are left out: {error}")
+        warn(faults[-1])
     page = render_page(
         "run.html",
         task=task.name,
@@ -53,6 +68,7 @@ def write_report(
         easy_plot=history and figure_uri(progress.easy_share_figure(history)),
         easy_map=ever_hard and figure_uri(progress.easy_map_figure(history, run.losses)),
         ever_hard=ever_hard,
+        mistakes=mistakes,
         view_rows=_in_rows(views),
         classes=tables.classes(),
         hardest=tables.hardest(),

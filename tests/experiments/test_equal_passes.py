@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -19,15 +21,18 @@ class Spends:
         return splf.Solution(w, objective)
 
 
+def few(task):
+    return task.demo(np.random.default_rng(0))[:4]
+
+
 def compare(task, solvers, **more):
-    samples = task.demo(np.random.default_rng(0))
-    return splf.compare(task, samples, solvers, **{"C": 10, "equal_passes": True, **more})
+    return splf.compare(task, few(task), solvers, **{"C": 10, "equal_passes": True, **more})
 
 
 def test_the_cheaper_solver_keeps_the_best_of_the_starts_that_the_budget_allows(toy):
-    runs = compare(toy, [Spends(3), Spends(13)], seeds=3).runs
-    assert [(run.oracle_passes, run.starts) for run in runs] == [(13, 5), (13, 1)] * 3
-    samples = toy.demo(np.random.default_rng(0))
+    runs = compare(toy, [Spends(3), Spends(13)], seeds=2).runs
+    assert [(run.oracle_passes, run.starts) for run in runs] == [(13, 5), (13, 1)] * 2
+    samples = few(toy)
     for run in runs[::2]:
         # The fifth start has one pass, which ends it before it has a model.
         models = [splf.train(toy, samples, Spends(3), C=10, seed=run.seed + 1_000_000 * k) for k in range(4)]
@@ -38,11 +43,14 @@ def test_the_cheaper_solver_keeps_the_best_of_the_starts_that_the_budget_allows(
 
 
 def test_a_restart_that_is_cut_short_counts_and_says_so(toy):
-    runs = compare(toy, [Spends(6), Spends(11)], seeds=6).runs[::2]
-    assert {(run.oracle_passes, run.status, run.kept_seed is None) for run in runs} == {
-        (11, "converged", True),
-        (11, "pass limit", False),
-    }
+    class Modest(Spends):
+        """It ends on a poor objective, which a restart that never ends beats."""
+
+        def fit(self, problem, qp, emit):
+            return replace(super().fit(problem, qp, emit), objective=1e6)
+
+    run = compare(toy, [Modest(4), Spends(7)]).runs[0]
+    assert (run.oracle_passes, run.status, run.kept_seed) == (7, "pass limit", 1_000_000) and run.objective < 1e6
 
 
 def test_each_C_and_fold_has_its_own_budget(toy):

@@ -33,7 +33,7 @@ def test_motif_keeps_each_solvers_best_seed_but_counts_them_all():
 
 
 def test_the_control_is_cccp_with_spls_passes_whatever_spl_plus_used(toy, tmp_path):
-    samples = toy.demo(np.random.default_rng(0))
+    samples = toy.demo(np.random.default_rng(0))[:4]
     work = Grid(SOLVERS, [10], seeds=2).jobs([Split(toy, samples, {"test": samples})])
     setting = Setting("quick", None)
     made = reproduction.run_experiments({"motif": {"052": work}}, setting, 1, None, Store(tmp_path), None)

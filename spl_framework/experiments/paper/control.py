@@ -39,6 +39,6 @@ def with_control(section: Section, cases: Cases, controls: Cases) -> Section:
     table = Table(
         "At equal passes: mean over every seed and fold",
         ["figure", "cccp", CONTROL, "spl"],
-        [*means, [f"objective against {CONTROL}: lower / tied / higher", "", "", count]],
+        [*means, ["lower / tied / higher than restarted", "", "", count]],
     )
     return replace(section, tables=[*section.tables, table])
