@@ -3,21 +3,32 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import r2_score
 from sklearn.utils import check_array, check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from spl_framework import AnyArray, Fit, FloatArray, InputError, IntArray, Schedule, self_paced
 from spl_framework.core.options import build_options
+from spl_framework.sklearn.doubts import label_doubts, residual_doubts
 from spl_framework.sklearn.inputs import checked_weights, numbered_classes, seed_of
+from spl_framework.sklearn.refits import Refits, outputs_of
 
 _LEAST_PROBABILITY = 1e-6
+# Added to probabilities before their log, so that a forest's zero votes are not infinitely sure.
+_SMOOTHING = 0.01
+# keep="auto" leaves out the samples whose label is wrong with more than this probability.
+_MOST_DOUBT = 0.5
+# Fewer samples, under ten a fold, say too little about their noise, so it trusts them all.
+_LEAST_SAMPLES = 40
+# A model that scores this on its own training data has learnt it by heart.
+_BY_HEART = 0.99
 
 
 class _Refitter:
@@ -52,7 +63,7 @@ class _SelfPaced(MetaEstimatorMixin, BaseEstimator, ABC):
         self,
         estimator: Any = None,
         *,
-        keep: float = 0.9,
+        keep: float | Literal["auto"] = 0.9,
         start: float = 0.5,
         mu: float = 1.3,
         pace: str = "hard",
@@ -70,7 +81,7 @@ class _SelfPaced(MetaEstimatorMixin, BaseEstimator, ABC):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit clones of the estimator on a growing easy set, and keep the one with the lowest capped loss."""
+        """Fit clones of the estimator, leaving out the hardest samples."""
         estimator, schedule, seed = self._estimator(), self._schedule(), seed_of(self.random_state)
         if not has_fit_parameter(estimator, "sample_weight"):
             raise InputError(
@@ -85,18 +96,55 @@ class _SelfPaced(MetaEstimatorMixin, BaseEstimator, ABC):
             unseeded = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
             estimator = clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
 
+        members = [np.flatnonzero((strata == stratum) & (weights > 0)) for stratum in np.unique(strata[weights > 0])]
+        # The folds do not follow the global generator, so that a deterministic estimator stays so.
+        refits = Refits(estimator, X, y, strata, 0 if self.random_state is None else seed)
+        if self.keep == "auto":
+            self._fit_trusted(refits, weights, members)
+            return self
+        learner = _Refitter(self._weighted_fit(refits), members, self.keep)
+        paced = self_paced(learner, weights, schedule, strata=strata, seed=seed)
+        self.estimator_, used, self.losses_ = paced.model
+        self.easy_, self.n_iter_ = used > 0, len(paced.rounds)
+        return self
+
+    def _weighted_fit(self, refits: Refits) -> Callable[[FloatArray], Fit]:
+        X, y, by_heart = refits.X, refits.y, None
+
         def fit(weights: FloatArray) -> Fit:
-            model = clone(estimator).fit(X, y, sample_weight=weights)
-            losses = np.asarray((self.loss or self._default_loss)(model, X, y), np.float64)
+            nonlocal by_heart
+            losses: FloatArray
+            if self.loss:
+                model = refits.fit(weights)
+                losses = np.asarray(self.loss(model, X, y), np.float64)
+            elif refits.bagged:
+                model, outputs = refits.out_of_bag(weights)
+                losses = self._losses(outputs, y)
+            else:
+                model = refits.fit(weights)
+                if by_heart is None:
+                    by_heart = not refits.linear and self._score(y, model.predict(X), weights) >= _BY_HEART
+                losses = self._losses(refits.cross_fitted(weights) if by_heart else outputs_of(model, X), y)
             if losses.shape != y.shape or not np.isfinite(losses).all() or (losses < 0).any():
                 raise InputError("the loss must give one finite number, at least 0, for each sample")
             return Fit(model, losses)
 
-        members = [np.flatnonzero((strata == stratum) & (weights > 0)) for stratum in np.unique(strata[weights > 0])]
-        paced = self_paced(_Refitter(fit, members, self.keep), weights, schedule, strata=strata, seed=seed)
-        self.estimator_, used, self.losses_ = paced.model
-        self.easy_, self.n_iter_ = used > 0, len(paced.rounds)
-        return self
+        return fit
+
+    def _fit_trusted(self, refits: Refits, weights: FloatArray, members: Sequence[IntArray]) -> None:
+        """Judge every label by models that did not see it, and fit those that pass."""
+        present, self.n_iter_ = weights > 0, 1
+        if present.sum() < _LEAST_SAMPLES:
+            self.estimator_ = refits.fit(weights)
+            self.easy_, self.losses_ = present, self._losses(outputs_of(self.estimator_, refits.X), refits.y)
+            return
+        outputs, doubts = refits.out_of_sample(weights), np.ones(len(weights))
+        doubts[present] = self._doubts(outputs[present], refits.y[present])
+        easy = doubts <= _MOST_DOUBT
+        for rows in members:
+            easy[rows[np.argsort(doubts[rows])[: int(np.ceil(self.start * len(rows)))]]] = True
+        self.estimator_ = refits.fit(weights * easy)
+        self.easy_, self.losses_ = easy, self._losses(outputs, refits.y)
 
     def predict(self, X: Any) -> AnyArray:
         check_is_fitted(self, "estimator_")
@@ -110,8 +158,11 @@ class _SelfPaced(MetaEstimatorMixin, BaseEstimator, ABC):
     def _schedule(self) -> Schedule:
         given = {name: getattr(self, name) for name in ("start", "mu", "pace", "alternations")}
         schedule = build_options(self, {**given, "warm_up": 1, "balance": True}, type(self).__name__)
-        if not isinstance(self.keep, Real) or not schedule.start < float(self.keep) <= 1:
-            raise InputError(f"keep must be above start ({self.start}) and at most 1, not {self.keep!r}")
+        if self.keep == "auto":
+            if self.loss:
+                raise InputError("keep='auto' cannot judge by your loss; give keep a number, or leave loss out")
+        elif not isinstance(self.keep, Real) or not schedule.start < float(self.keep) <= 1:
+            raise InputError(f"keep must be above start ({self.start}) and at most 1, or 'auto', not {self.keep!r}")
         return schedule
 
     @abstractmethod
@@ -121,7 +172,13 @@ class _SelfPaced(MetaEstimatorMixin, BaseEstimator, ABC):
     def _strata(self, y: AnyArray) -> IntArray: ...
 
     @abstractmethod
-    def _default_loss(self, model: Any, X: Any, y: AnyArray) -> FloatArray: ...
+    def _losses(self, outputs: FloatArray, y: AnyArray) -> FloatArray: ...
+
+    @abstractmethod
+    def _doubts(self, outputs: FloatArray, y: AnyArray) -> FloatArray: ...
+
+    @abstractmethod
+    def _score(self, y: AnyArray, predicted: AnyArray, weights: FloatArray) -> float: ...
 
 
 def _inner_has(method: str) -> Callable[[Any], bool]:
@@ -131,29 +188,31 @@ def _inner_has(method: str) -> Callable[[Any], bool]:
 class SelfPacedClassifier(ClassifierMixin, _SelfPaced):
     """Train a classifier on its easy samples first, and let it leave out the hardest.
 
-    Of the models on the way, it keeps the one with the lowest Σ sᵢ min(lᵢ, q), where q is the `keep` quantile of
-    the losses in sample i's class.
+    With a number for `keep`, it ends on the model with the lowest Σ sᵢ min(lᵢ, q), where q is the `keep` quantile
+    of the losses in sample i's class.
 
     Parameters
     ----------
     estimator
         A classifier whose ``fit`` takes ``sample_weight``. By default, logistic regression.
     keep
-        The share of each class that is trusted. With 1, a convex estimator ends as its plain fit.
+        The share of each class that is trusted. With 1, a convex estimator ends as its plain fit. "auto" leaves
+        out the labels that are probably wrong, but trusts at least `start` of each class.
     start, mu, pace, alternations
-        As in `Schedule`.
+        As in `Schedule`. "auto" uses only `start`.
     loss
         ``loss(fitted, X, y)`` gives each sample's loss. By default it is the log loss of ``predict_proba``, or else
-        of the softmax of ``decision_function``, or else the 0/1 loss.
+        of the softmax of ``decision_function``, or else the 0/1 loss. Not with "auto".
     random_state
-        Seeds the random pace, and the estimator if that has no seed.
+        Seeds the random pace, the folds, and the estimator if that has no seed.
 
     Attributes
     ----------
     estimator_
         The model that was kept.
     easy_, losses_
-        Which samples it was fitted on, and every sample's loss under it.
+        Which samples it was fitted on, and every sample's loss: out of sample with "auto" or an estimator that
+        learns by heart, and otherwise under that model.
     """
 
     @available_if(_inner_has("predict_proba"))  # type: ignore[untyped-decorator]
@@ -173,19 +232,21 @@ class SelfPacedClassifier(ClassifierMixin, _SelfPaced):
         self.classes_, labels = numbered_classes(y)
         return labels
 
-    def _default_loss(self, model: Any, X: Any, y: AnyArray) -> FloatArray:
+    def _losses(self, outputs: FloatArray, y: AnyArray) -> FloatArray:
         truth = y[:, None] == self.classes_
-        if hasattr(model, "predict_proba"):
-            return -np.log(model.predict_proba(X)[truth].clip(_LEAST_PROBABILITY, 1))
-        if not hasattr(model, "decision_function"):
-            return (model.predict(X) != y).astype(np.float64)
-        scores = model.decision_function(X)
-        if scores.ndim == 1:
-            scores = np.column_stack([np.zeros(len(y)), scores])
-        if scores.shape != truth.shape:
-            raise InputError("decision_function does not give one score a class; set its shape to 'ovr', or give loss")
+        if hasattr(self._estimator(), "predict_proba"):
+            return -np.log(outputs[truth].clip(_LEAST_PROBABILITY, 1))
+        if not hasattr(self._estimator(), "decision_function"):
+            return 1 - outputs[truth]
         # Not the hinge loss: most of those are 0, so they would not rank the samples.
-        return -log_softmax(scores, axis=1)[truth]
+        return -log_softmax(outputs, axis=1)[truth]
+
+    def _doubts(self, outputs: FloatArray, y: AnyArray) -> FloatArray:
+        scores = np.log(outputs + _SMOOTHING) if hasattr(self._estimator(), "predict_proba") else outputs
+        return label_doubts(scores, np.searchsorted(self.classes_, y))
+
+    def _score(self, y: AnyArray, predicted: AnyArray, weights: FloatArray) -> float:
+        return float(np.average(y == predicted, weights=weights))
 
 
 class SelfPacedRegressor(RegressorMixin, _SelfPaced):
@@ -201,5 +262,11 @@ class SelfPacedRegressor(RegressorMixin, _SelfPaced):
     def _strata(self, y: AnyArray) -> IntArray:
         return np.zeros(len(y), np.int64)
 
-    def _default_loss(self, model: Any, X: Any, y: AnyArray) -> FloatArray:
-        return (model.predict(X) - y.astype(np.float64)) ** 2
+    def _losses(self, outputs: FloatArray, y: AnyArray) -> FloatArray:
+        return (outputs - y.astype(np.float64)) ** 2
+
+    def _doubts(self, outputs: FloatArray, y: AnyArray) -> FloatArray:
+        return residual_doubts(y.astype(np.float64) - outputs)
+
+    def _score(self, y: AnyArray, predicted: AnyArray, weights: FloatArray) -> float:
+        return r2_score(y, predicted, sample_weight=weights)

@@ -3,19 +3,22 @@ import pytest
 
 pytest.importorskip("sklearn")
 
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from spl_framework.sklearn import SelfPacedClassifier, SelfPacedRegressor
 
+AUTO = [SelfPacedClassifier(keep="auto"), SelfPacedRegressor(keep="auto")]
 
-@parametrize_with_checks([SelfPacedClassifier(), SelfPacedRegressor()])
+
+@parametrize_with_checks([SelfPacedClassifier(), SelfPacedRegressor(), *AUTO])
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -88,6 +91,8 @@ def test_a_precomputed_kernel_is_split_properly_in_a_search():
     [
         ({"estimator": KNeighborsClassifier()}, "KNeighborsClassifier.fit takes no sample_weight"),
         ({"keep": 0.4}, "keep must be above start"),
+        ({"keep": "Auto"}, "or 'auto', not 'Auto'"),
+        ({"keep": "auto", "loss": lambda model, X, y: np.ones(len(y))}, "cannot judge by your loss"),
         ({"mu": 1}, "mu of SelfPacedClassifier must be at least"),
         ({"pace": "lineer"}, "did you mean linear"),
         ({"loss": lambda model, X, y: -np.ones(len(y))}, "at least 0, for each sample"),
@@ -96,3 +101,73 @@ def test_a_precomputed_kernel_is_split_properly_in_a_search():
 def test_bad_parameters_name_their_cause(parameters, message):
     with pytest.raises(ValueError, match=message):
         SelfPacedClassifier(**parameters).fit(*blobs())
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [LogisticRegression(), RidgeClassifier(), RandomForestClassifier(20), GradientBoostingClassifier(n_estimators=5)],
+)
+@pytest.mark.parametrize("flipped", [0, 12])
+def test_auto_leaves_out_most_wrong_labels_and_few_others(estimator, flipped):
+    model = SelfPacedClassifier(estimator, keep="auto", random_state=0).fit(*blobs((60, 60, 60), flipped))
+    assert (~model.easy_[:flipped]).sum() >= flipped / 2 and (~model.easy_[flipped:]).sum() <= 3
+    assert model.estimator_.get_params() == estimator.get_params() | {"random_state": 0}
+
+
+def test_auto_ends_as_the_plain_fit_where_it_doubts_nothing():
+    X, y = blobs((40, 40))
+    forest = RandomForestClassifier(20, random_state=0)
+    between = (X + X[::-1]) / 2
+    paced = SelfPacedClassifier(forest, keep="auto").fit(X, y)
+    assert np.array_equal(paced.predict_proba(between), forest.fit(X, y, np.ones(80)).predict_proba(between))
+
+
+@pytest.mark.parametrize("size", [1, 3, 8])
+def test_auto_keeps_half_of_a_rare_class_that_looks_like_noise(size):
+    X, y = blobs((100, 100))
+    y[:size] = "c"
+    assert SelfPacedClassifier(keep="auto").fit(X, y).easy_[:size].mean() >= 0.5
+
+
+def test_auto_finds_the_line_and_passes_over_samples_without_weight():
+    X, y = line_with_outliers()
+    weights = np.arange(len(y)) % 3
+    model = SelfPacedRegressor(LinearRegression(), keep="auto").fit(X, y, weights)
+    assert [model.estimator_.coef_[0], model.estimator_.intercept_] == pytest.approx([3, 1])
+    right = (weights > 0) & (np.arange(len(y)) >= 30)
+    assert not model.easy_[~right].any() and model.easy_[right].mean() > 0.9
+
+
+def test_auto_judges_a_precomputed_kernel_as_it_does_the_features():
+    X, y = blobs((40, 40), flipped=5)
+    kernel = SelfPacedClassifier(SVC(kernel="precomputed"), keep="auto").fit(X @ X.T, y)
+    features = SelfPacedClassifier(SVC(kernel="linear"), keep="auto").fit(X, y)
+    assert np.flatnonzero(~kernel.easy_).tolist() == [0, 1, 2, 3, 4]
+    assert kernel.decision_function(X @ X.T) == pytest.approx(features.decision_function(X), abs=0.01)
+
+
+@pytest.mark.parametrize("estimator", [DecisionTreeClassifier(), RandomForestClassifier(20)])
+def test_an_estimator_that_learns_by_heart_is_judged_out_of_sample(estimator):
+    model = SelfPacedClassifier(estimator, keep=1, mu=5, random_state=0).fit(*blobs((60, 60), flipped=3))
+    assert model.losses_[:3].min() > 1.5
+
+
+def test_a_sample_in_every_bag_is_not_taken_for_a_prediction_of_zero():
+    X = np.linspace(0, 1, 60)[:, None]
+    weights = np.where(np.arange(60) == 30, 30, 1)
+    model = SelfPacedRegressor(RandomForestRegressor(20), keep="auto", random_state=0).fit(X, 100 + X[:, 0], weights)
+    assert model.losses_.max() < 1
+
+
+@pytest.mark.parametrize("keep", [0.9, "auto"])
+def test_a_convex_fit_starts_from_the_last(keep):
+    X, y = blobs(flipped=10)
+    model = SelfPacedClassifier(keep=keep).fit(X, y)
+    cold = LogisticRegression().fit(X, y, model.easy_ * (1 if keep == "auto" else len(y) / model.easy_.sum()))
+    assert model.predict_proba(X) == pytest.approx(cold.predict_proba(X), abs=0.02)
+    assert not np.array_equal(model.estimator_.coef_, cold.coef_) and not model.estimator_.warm_start
+
+
+def test_auto_trusts_all_of_a_tiny_data_set():
+    assert SelfPacedClassifier(keep="auto").fit(*blobs((19, 20), flipped=2)).easy_.all()
+    assert not SelfPacedClassifier(keep="auto").fit(*blobs((20, 20), flipped=2)).easy_[:2].any()
