@@ -26,6 +26,7 @@ nav:
   - Start:
       - start/training.md
       - start/solvers.md
+      - start/wrong-labels.md
       - start/data.md
       - start/reports.md
       - start/compare.md

@@ -56,7 +56,7 @@ def drawn(samples: Sequence[Sample], count: int) -> list[Sample]:
 def digits(data: Path) -> Iterator[Case]:
     task = splf.make_task("digits")
     train, test = (splf.read_samples(task, data / f"digits/mnist/{p}-images-idx3-ubyte.gz") for p in ("train", "t10k"))
-    for seed in range(1 if TRIAL else 3):
+    for seed in range(1 if TRIAL else 2):
         start = 30_000 if TRIAL else 4000 * seed
         yield Case(task, train[start : start + 4000], train[50_000:56_000] if TRIAL else test, seed)
 
