@@ -163,14 +163,14 @@ class Problem:
         self._oracle.check_optimal("loss-augmented inference", slacks + anchor_scores, known + anchor_scores, rows)
         return np.maximum(slacks, known)
 
-    def doubts(self, w: FloatArray) -> FloatArray:
+    def doubts(self, w: FloatArray, rows: IntArray | None = None) -> FloatArray:
         """Each slack divided by the loss of the rival that sets it. Above 1, w prefers that rival to the label."""
-        answers = self._pass(w)
+        answers = self._pass(w, rows)
         scores, losses = answers.scan.rival_scores, answers.scan.rival_losses
         if not scores.size:
-            return np.zeros(self.n)
-        worst = losses[np.arange(self.n), (scores + losses).argmax(axis=1)]
-        return np.divide(answers.slacks, worst, out=np.zeros(self.n), where=worst > 0)
+            return np.zeros(len(scores))
+        worst = losses[np.arange(len(scores)), (scores + losses).argmax(axis=1)]
+        return np.divide(answers.slacks, worst, out=np.zeros(len(scores)), where=worst > 0)
 
     def violations(
         self,

@@ -66,8 +66,9 @@ class MarginSearch(ProblemSearch):
         self._redraws_left = _MOST_REDRAWS * (problem.rng.bit_generator.state != undrawn)
         # With more features than samples, a sample's own share of w decides its h. With sparse ones, making a whole
         # w for each sample would dwarf the inference.
-        worth_it = no_shares is None and problem.n_features > problem.n and not len(self._anchors.features.columns)
-        self._explore_rounds = _EXPLORE_ROUNDS * worth_it if aids.explore is None else aids.explore
+        dense = not len(self._anchors.features.columns)
+        self._learns_by_heart = no_shares is None and problem.n_features > problem.n and dense
+        self._explore_rounds = _EXPLORE_ROUNDS * self._learns_by_heart if aids.explore is None else aids.explore
         super().__init__(problem, emit, baseline, max_iterations)
 
     def explore(self) -> None:

@@ -7,10 +7,13 @@ import numpy as np
 
 from spl_framework.core.arrays import BoolArray, FloatArray
 from spl_framework.core.best import Best
-from spl_framework.objective.contracts import Emit, QPBackEnd
+from spl_framework.objective.contracts import Emit, QPBackEnd, SharesWeights
 from spl_framework.objective.problem import Problem
 from spl_framework.pacing.search import Fit
 from spl_framework.searches.margin import Aids, MarginSearch
+
+# Others would make up for much of a well-fitted sample's share, so taking it away would overstate the doubt.
+_POORLY_FITTED = 0.5
 
 
 class TrimmedSearch(MarginSearch):
@@ -25,17 +28,22 @@ class TrimmedSearch(MarginSearch):
         The samples that the algorithm trusts so far: all, until it says otherwise. A checkpoint holds it.
     """
 
-    def __init__(
-        self, problem: Problem, qp: QPBackEnd, emit: Emit, tight: bool | None, explore: int | None, max_iterations: int
-    ) -> None:
+    def __init__(self, problem: Problem, qp: QPBackEnd, emit: Emit, tight: bool | None, max_iterations: int) -> None:
         self._unlearnt = problem.C / problem.n * problem.slacks(np.zeros(problem.n_features))
-        super().__init__(problem, qp, emit, Aids(tight, explore, moves=False), max_iterations)
+        super().__init__(problem, qp, emit, Aids(tight), max_iterations)
 
     def doubts(self, fit: Fit | None = None) -> FloatArray:
-        """`Problem.doubts` under this fit, or else under the last one recorded."""
+        """`Problem.doubts` under this fit, which must be the latest, or else under the last one recorded.
+
+        Where dense features outnumber samples, a sample's own share of w hides its doubt, so it is judged without.
+        """
         chosen = fit or self._last
         assert chosen
-        return self._problem.doubts(chosen.model)
+        doubts = self._problem.doubts(chosen.model)
+        if self._learns_by_heart and isinstance(self._convex, SharesWeights):
+            for row in np.flatnonzero(doubts > _POORLY_FITTED).tolist():
+                doubts[row] = self._problem.doubts(chosen.model - self._convex.share(row), np.array([row]))[0]
+        return doubts
 
     def record(self, stage: str, fit: Fit, K: float | None = None, v: FloatArray | None = None) -> None:
         self._best, self._left_out = Best(), np.zeros(len(self.kept), np.bool_) if v is None else v <= 0

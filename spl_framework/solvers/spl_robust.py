@@ -43,15 +43,11 @@ class Trimming:
     )
     rounds: int = option(6, "Iterations over which C rises to its value.", minimum=1)
     tight: bool | None = option(None, "Use the tight bound. Auto: where it is supported.")
-    explore: int | None = option(
-        None, "Rounds of leave-one-out imputation. Auto: 12 where dense features outnumber samples.", minimum=0
-    )
     max_iterations: int = option(500, "Iterations after which the run stops unconverged.", minimum=1)
 
 
 def robust_learning(run: TrimmedSearch, options: Trimming) -> None:
     classes = _members(run.strata(), run.sample_weights > 0)
-    run.explore()
 
     # 1. Warm up on all samples, at a small C.
     while run.count("cautious") < _WARM_UP:
@@ -126,8 +122,7 @@ class SPLRobust:
 
     def fit(self, problem: Problem, qp: QPBackEnd, emit: Emit) -> Solution:
         options = self.options
-        explore = 0 if problem.convex else options.explore
-        search = TrimmedSearch(problem, qp, emit, options.tight, explore, options.max_iterations)
+        search = TrimmedSearch(problem, qp, emit, options.tight, options.max_iterations)
         return search.solve(lambda run: robust_learning(run, options))
 
 
