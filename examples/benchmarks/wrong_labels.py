@@ -2,7 +2,7 @@
 
 python wrong_labels.py DATA [--trial] [digits] [objects] [motif] [chain] [table]
 
-The solver's settings were chosen with --trial, which takes other samples and seeds. All tasks have their defaults.
+The solver's settings were chosen with --trial, which takes other samples and seeds.
 """
 
 import sys
@@ -62,12 +62,14 @@ def digits(data: Path) -> Iterator[Case]:
 
 
 def objects(data: Path) -> Iterator[Case]:
-    task, folder = splf.make_task("objects"), data / "objects"
+    folder = data / "objects"
     if TRIAL:
+        task = splf.make_task("objects", candidates=12, flip=False)
         photos = drawn(splf.read_samples(task, folder / "sysu_shapes/boxes.csv"), 300)
         yield Case(task, photos[:200], photos[200:])
     else:
-        for fold in range(1, 6):
+        task = splf.make_task("objects", preset="paper", features=str(folder / "mammals/authors_hog_cells.npz"))
+        for fold in (1, 2):
             yield Case(
                 task, *(splf.read_samples(task, folder / f"mammals/{p}_{fold}.csv") for p in ("train", "test")), fold
             )
@@ -84,7 +86,19 @@ def motif(data: Path) -> Iterator[Case]:
 def chain(data: Path) -> Iterator[Case]:
     task, folder = splf.make_task("chain"), data / "coref/gum/conllu"
     train, test = (splf.read_samples(task, folder / part) for part in ("train", "dev" if TRIAL else "test"))
-    yield Case(task, drawn(train, 400), test)
+    yield Case(task, drawn(train, 150), drawn(test, 500))
+
+
+def table(data: Path) -> Iterator[Case]:
+    from sklearn.datasets import load_breast_cancer, load_wine
+
+    task, bundled = splf.make_task("table"), load_wine() if TRIAL else load_breast_cancer()
+    samples = task.from_frame(
+        {**dict(zip(bundled.feature_names, bundled.data.T, strict=True)), "label": bundled.target}
+    )
+    for seed in range(5):
+        mixed, cut = [samples[row] for row in np.random.default_rng(seed).permutation(len(samples))], len(samples) // 3
+        yield Case(task, mixed[cut:], mixed[:cut], seed)
 
 
 def error(model: splf.Model, test: Dataset) -> float:
@@ -134,6 +148,7 @@ PARTS = {
     "objects": (objects, [(0, at_random), (0.2, at_random)]),
     "motif": (motif, [(0, at_random), (0.2, at_random)]),
     "chain": (chain, [(0, half_the_tags), (0.2, half_the_tags)]),
+    "table": (table, [(0, at_random), (0.2, at_random)]),
 }
 
 if __name__ == "__main__":

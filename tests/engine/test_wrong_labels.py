@@ -86,6 +86,17 @@ def test_keep_sets_the_number_but_spares_part_of_each_class(keep, count):
     assert all(counts["left_out"] < counts["samples"] for counts in model.left_out.values())
 
 
+def test_wrong_labels_are_found_where_features_outnumber_samples():
+    class Wide(FastBags):
+        n_features = 3 * 204
+
+    rng = np.random.default_rng(0)
+    samples = [replace(s, x=np.hstack([s.x, 0.7 * rng.normal(size=(1, 200))])) for s in spoilt(size=1)]
+    model = splf.train(Wide, samples, "spl-robust", C=3)
+    found = {suspect.row for suspect in model.suspects}
+    assert len(found & set(WRONG)) >= 5 > len(found - set(WRONG))
+
+
 def test_a_rare_class_that_the_model_gets_wrong_is_kept():
     samples = [sample for sample in bags(n=90, noise=0.5, size=1) if sample.y != "c"]
     samples += [replace(sample, y="c") for sample in samples[:8:2]]
@@ -136,7 +147,7 @@ def test_the_command_lists_and_draws_the_suspects(tmp_path):
     header, *rows = csv.reader(table.read_text().splitlines())
     assert header == ["name", "label", "predicted", "loss"] and facts["suspects"] == len(WRONG)
     assert sorted(row[0] for row in rows) == sorted(f"'=bag{row}<b>" for row in WRONG)
-    html = page.read_text()
+    html = page.read_text("utf-8")
     assert [row for row in range(60) if f"drawn =bag{row}&lt;b&gt;" in html] == WRONG
 
 
@@ -151,3 +162,15 @@ def test_suspects_is_refused_before_training(tmp_path):
     assert "--solver spl-robust" in command("train", "--task", TOYS, "--suspects", path, status=2).stderr
     command("train", "--task", TOYS, "--solver", "spl-robust", "--suspects", path, "--out", path, status=2)
     assert not path.exists()
+
+
+def test_the_report_shows_the_cells_of_a_table_s_suspect(tmp_path):
+    churn = ["yes", "no"] * 20
+    frame = {"calls": [row % 7 + 20 * (label == "yes") for row, label in enumerate(churn)], "label": churn}
+    frame["plan"] = ["gold" if calls > 10 else "tin" for calls in frame["calls"]]
+    churn[2], churn[5] = "no", "yes"
+    task = splf.make_task("table")
+    model = splf.train(task, task.from_frame(frame), "spl-robust", report=tmp_path / "r.html")
+    assert sorted(suspect.row for suspect in model.suspects) == [2, 5]
+    cells = (tmp_path / "r.html").read_text("utf-8").partition("no → yes · row 2")[2].partition("<tr>")[0]
+    assert "gold" in cells and ">22" in cells
