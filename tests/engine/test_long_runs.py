@@ -41,6 +41,7 @@ def every_iteration_is_saved(monkeypatch):
     monkeypatch.setattr(checkpoint, "_MOST_TIME_SAVING", np.inf)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "solver", "qp"),
     [
@@ -150,6 +151,7 @@ def test_a_signal_keeps_the_best_model_and_exits_130(stop, tmp_path):
     assert splf.load_model(out, TOYS).status == "interrupted"
 
 
+@pytest.mark.slow
 def test_resume_after_kill_9_gives_the_unbroken_result(tmp_path):
     command = ("train", "--task", TOYS, "--restarts", 60)
     resumable = (*command, "--checkpoint", tmp_path / "checkpoint", "--resume")

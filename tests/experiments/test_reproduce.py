@@ -14,6 +14,8 @@ from spl_framework.experiments.runs import Outcome
 from spl_framework.experiments.splits import Split
 from spl_framework.experiments.store import Store
 
+pytestmark = pytest.mark.slow
+
 
 def invented(solver, C, seed, objective):
     scores = dict.fromkeys(("error", "mitre_loss", "pairwise_loss"), 2 * objective)

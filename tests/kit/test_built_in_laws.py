@@ -7,6 +7,8 @@ import pytest
 from spl_framework.registry.entries import GROUPS, OWN_DISTRIBUTION, distribution_of, entries_of
 from spl_framework.testing import check
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = int(os.environ.get("SPLF_LAW_EXAMPLES", 10))
 BUILT_IN = [entry.name for kind in GROUPS for entry in entries_of(kind) if distribution_of(entry) == OWN_DISTRIBUTION]
 

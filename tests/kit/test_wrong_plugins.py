@@ -5,6 +5,8 @@ from spl_framework import PluginError, Sample, make_task, train
 from spl_framework.tasks.reading import demo_samples
 from spl_framework.testing import check
 
+pytestmark = pytest.mark.slow
+
 
 def name_of(plugin):
     return plugin.__name__
