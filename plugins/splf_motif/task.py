@@ -30,9 +30,10 @@ from splf_motif.options import PAPER, MotifOptions
 from splf_motif.reading import read_sequences
 from splf_motif.scanner import Scanner
 from splf_motif.seeding import NARROWEST, find_seed
+from splf_motif.sites import scan_results
 from splf_motif.summary import summarise_run
 from splf_motif.windows import Shape, WindowBatch
-from splf_motif.writers import formats_of, scan_results
+from splf_motif.writers import formats_of
 
 _SHIFTS = (-1, 1, -2, 2)
 _TELLING_SEQUENCES = 1000
