@@ -22,6 +22,10 @@ _TINTS = {
     "explore": "#fff1e5",
     "move": "#fbefff",
     "return": "#fff8c5",
+    "redraw": "#ffebe9",
+    "cautious": "#f1ece1",
+    "appeal": "#ffe3f1",
+    "refit": "#e6e6ff",
 }
 _BANDS = 400
 

@@ -1,8 +1,10 @@
 import html
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgb
 
 import spl_framework as splf
 from spl_framework.report import write_report
@@ -98,3 +100,13 @@ def test_a_stages_colour_depends_on_its_name_alone():
 
     many = tints("warm-up", "mine", "self-paced", "yours", "descent")
     assert len(set(many.values())) == 5 and tints("descent", "yours").items() <= many.items()
+
+
+def test_every_built_in_stage_has_a_pale_colour_of_its_own():
+    samples = splf.make_task("table").demo(np.random.default_rng(0))
+    history = [
+        step for solver in ("spl-plus", "spl-robust:keep=0.9") for step in splf.train("table", samples, solver).history
+    ]
+    tints = stage_tints(history + [replace(history[0], stage=stage) for stage in ("appeal", "redraw")])
+    assert {"cautious", "refit", "descent"} < set(tints) and len(set(tints.values())) == len(tints)
+    assert min(np.mean(to_rgb(tint)) for tint in tints.values()) > 0.9
