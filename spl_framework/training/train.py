@@ -16,11 +16,13 @@ from spl_framework.model.trained import Model
 from spl_framework.registry.catalogue import resolve
 from spl_framework.tasks.reading import checked_samples
 from spl_framework.training.listeners import Listeners
-from spl_framework.training.plan import Plan, choose_solver, fit_task
+from spl_framework.training.plan import DEFAULT_C, Plan, choose_solver, fit_task
 from spl_framework.training.restarts import Training
 
 # With a tolerance above this share of the objective, "converged" says little.
 _COARSE_TOLERANCE = 0.25
+# At a default C, any small data set that is separable passes that share, with nothing amiss.
+_COARSE_AT_DEFAULT_C = 10.0
 
 
 def train(
@@ -82,7 +84,7 @@ def train(
             listed = checked_samples(samples, labelled=True)
             dataset = stack.enter_context(Dataset(fit_task(task, listed), listed, jobs, scheduler))
         model, run = Training(dataset, plan, hearing, on_step).run()
-        _warn_if_coarse(model, run, plan.epsilon)
+        _warn_if_coarse(model, run, plan)
         if report:
             from spl_framework.report.run_page import report_training
 
@@ -90,9 +92,10 @@ def train(
     return model
 
 
-def _warn_if_coarse(model: Model, run: Run, epsilon: float) -> None:
+def _warn_if_coarse(model: Model, run: Run, plan: Plan) -> None:
     """At a huge C the objective ends far below F(0), which sets the tolerance. A large ε is the user's own choice."""
-    if model.converged and 0 < model.objective < min(epsilon, Plan.epsilon) * run.baseline / _COARSE_TOLERANCE:
+    share = _COARSE_AT_DEFAULT_C if plan.C in (None, DEFAULT_C) else _COARSE_TOLERANCE
+    if model.converged and 0 < model.objective < min(plan.epsilon, Plan.epsilon) * run.baseline / share:
         finer = 10 ** math.floor(math.log10(model.objective / run.baseline / 10))
         warn(
             "the objective is so far below that of w = 0 that the tolerance is a large share of it, and it may be far "

@@ -138,3 +138,13 @@ def test_unequal_bags_can_be_cross_validated(given_as):
 def test_a_misshapen_bag_is_named(bag, message):
     with pytest.raises(InputError, match=message):
         LatentSVC().fit([np.ones((2, 3)), bag], [0, 1])
+
+
+@pytest.mark.filterwarnings("error")
+def test_separable_data_is_warned_of_only_with_a_large_C_or_large_features():
+    y = np.arange(60) % 3
+    X = np.random.default_rng(0).normal(size=(60, 3)) + 8 * np.eye(3)[y]
+    assert LatentSVC(random_state=0).fit(X, y).objective_ < 0.1  # The tolerance.
+    for C, scale in ((200, 1), (100, 100)):
+        with pytest.warns(UserWarning, match="far from its minimum"):
+            LatentSVC(C, random_state=0).fit(scale * X, y)

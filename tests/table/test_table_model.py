@@ -108,3 +108,10 @@ def test_suspects_are_shown_by_their_cells():
         {"Sample": "first", "day": "2024-03-01", "town": "x", "mass": "1.5"},
         {"Sample": "second", "day": "", "town": "y", "mass": "2"},
     ]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_tiny_separable_table_trains_without_a_warning():
+    task = splf.make_task("table")
+    samples = task.from_frame({"mass": [1, 2, 1.5, 9, 8, 8.5] * 4, "label": list("aaabbb") * 4})
+    assert splf.train(task, samples).evaluate(samples)["error"] == 0
