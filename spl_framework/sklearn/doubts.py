@@ -13,6 +13,8 @@ _BIAS_PRECISION = 0.5
 _FLIP_PRECISION = 4.0
 # Of Student's t. Right targets have somewhat heavy tails too.
 _DEGREES = 8.0
+# Where this many of so many neighbouring predictions are doubted, the targets there are only harder to predict.
+_CROWD, _NEIGHBOURS = 14, 21
 
 
 def _softmax(scores: FloatArray, axis: int) -> FloatArray:
@@ -55,7 +57,23 @@ def label_doubts(scores: FloatArray, labels: IntArray) -> FloatArray:
     return 1 - posterior[labels, np.arange(n)]
 
 
-def residual_doubts(residuals: FloatArray) -> FloatArray:
+def target_doubts(predicted: FloatArray, targets: FloatArray) -> FloatArray:
+    """Give each P(the target is wrong). A hard range of predictions is judged by its own spread.
+
+    Otherwise, where most targets are exactly 0 and predicted so, all the others would be outliers.
+    """
+    residuals = targets - predicted
+    doubts = _residual_doubts(residuals)
+    # Ties fall at random, since wrong targets may be next to each other in the data.
+    order = np.lexsort((np.random.default_rng(0).random(len(doubts)), predicted))
+    doubted, window = doubts[order] > 0.5, np.ones(_NEIGHBOURS)
+    crowded = np.convolve(np.convolve(doubted, window, "valid") >= _CROWD, window) > 0
+    if len(hard := order[crowded & doubted]):
+        doubts[hard] = _residual_doubts(residuals[hard])
+    return doubts
+
+
+def _residual_doubts(residuals: FloatArray) -> FloatArray:
     """Fit the residuals by EM as a mixture of Student's t and a uniform, and give each P(uniform)."""
     centre, span = np.median(residuals), np.ptp(residuals)
     scale, share = 1.5 * np.median(np.abs(residuals - centre)), 0.1

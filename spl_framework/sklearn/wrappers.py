@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validat
 
 from spl_framework import AnyArray, Fit, FloatArray, InputError, IntArray, Schedule, self_paced
 from spl_framework.core.options import build_options
-from spl_framework.sklearn.doubts import label_doubts, residual_doubts
+from spl_framework.sklearn.doubts import label_doubts, target_doubts
 from spl_framework.sklearn.inputs import checked_weights, numbered_classes, seed_of
 from spl_framework.sklearn.refits import Refits, outputs_of
 
@@ -266,7 +266,7 @@ class SelfPacedRegressor(RegressorMixin, _SelfPaced):
         return (outputs - y.astype(np.float64)) ** 2
 
     def _doubts(self, outputs: FloatArray, y: AnyArray) -> FloatArray:
-        return residual_doubts(y.astype(np.float64) - outputs)
+        return target_doubts(outputs, y.astype(np.float64))
 
     def _score(self, y: AnyArray, predicted: AnyArray, weights: FloatArray) -> float:
         return r2_score(y, predicted, sample_weight=weights)

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from spl_framework.sklearn import SelfPacedClassifier, SelfPacedRegressor
@@ -104,13 +104,19 @@ def test_bad_parameters_name_their_cause(parameters, message):
 
 
 @pytest.mark.parametrize(
-    "estimator",
-    [LogisticRegression(), RidgeClassifier(), RandomForestClassifier(20), GradientBoostingClassifier(n_estimators=5)],
+    ("estimator", "recall"),
+    [
+        (LogisticRegression(), 0.9),
+        (RidgeClassifier(), 0.9),
+        # Trees learn a fifth of a class that is wrong in the same way, so those labels vouch for each other.
+        (RandomForestClassifier(20), 0.5),
+        (GradientBoostingClassifier(n_estimators=5), 0.65),
+    ],
 )
 @pytest.mark.parametrize("flipped", [0, 12])
-def test_auto_leaves_out_most_wrong_labels_and_few_others(estimator, flipped):
+def test_auto_leaves_out_most_wrong_labels_and_no_others(estimator, recall, flipped):
     model = SelfPacedClassifier(estimator, keep="auto", random_state=0).fit(*blobs((60, 60, 60), flipped))
-    assert (~model.easy_[:flipped]).sum() >= flipped / 2 and (~model.easy_[flipped:]).sum() <= 3
+    assert (~model.easy_[:flipped]).sum() >= recall * flipped and model.easy_[flipped:].all()
     assert model.estimator_.get_params() == estimator.get_params() | {"random_state": 0}
 
 
@@ -135,7 +141,17 @@ def test_auto_finds_the_line_and_passes_over_samples_without_weight():
     model = SelfPacedRegressor(LinearRegression(), keep="auto").fit(X, y, weights)
     assert [model.estimator_.coef_[0], model.estimator_.intercept_] == pytest.approx([3, 1])
     right = (weights > 0) & (np.arange(len(y)) >= 30)
-    assert not model.easy_[~right].any() and model.easy_[right].mean() > 0.9
+    assert not model.easy_[~right].any() and model.easy_[right].mean() > 0.95
+
+
+@pytest.mark.parametrize("estimator", [RandomForestRegressor(20), DecisionTreeRegressor(max_depth=3)])
+def test_auto_keeps_the_targets_that_vary_where_most_are_zero(estimator):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(400, 2))
+    buys = X[:, 0] > 0.7
+    model = SelfPacedRegressor(estimator, keep="auto", random_state=0).fit(X, buys * rng.normal(10, 1, 400))
+    assert model.easy_[buys].mean() > 0.9
+    assert model.predict([[0.3, 0.5], [0.9, 0.5]]) == pytest.approx([0, 10], abs=1.5)
 
 
 def test_auto_judges_a_precomputed_kernel_as_it_does_the_features():
