@@ -27,7 +27,7 @@ class Layout:
     width: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sheet:
     """What the samples of one file share: its layout, and the values of each text feature, by the feature's place."""
 

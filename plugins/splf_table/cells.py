@@ -15,6 +15,7 @@ Cells: TypeAlias = Sequence[str] | AnyArray  # An array holds numbers.
 
 GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N", "#DIV/0!"})
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_IN_DATE = re.compile(r"-\d\d-")  # Far quicker to search for.
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
@@ -27,6 +28,14 @@ def holds_dates(cells: Cells) -> bool | None:
     if isinstance(cells, np.ndarray):
         return None if np.isnan(cells).all() else False
     return next((_DATE.fullmatch(cell) is not None for cell in cells if is_quantity(cell)), None)
+
+
+def first_of_other_kind(cells: Cells, dates: bool) -> int | None:
+    """The place of the first number among dates, or date among numbers."""
+    if not dates and (isinstance(cells, np.ndarray) or not _IN_DATE.search(" ".join(cells))):
+        return None
+    cells = as_text(cells)
+    return next((n for n, cell in enumerate(cells) if cell not in GAPS and bool(_DATE.fullmatch(cell)) != dates), None)
 
 
 def as_text(cells: Cells) -> Sequence[str]:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,10 @@ def samples_of(
     if (opening := next(grid.blocks, None)) is None:
         raise grid.error("there is only a header; add a row for each sample")
     needs_label = labelled and label is None
+    blank: set[int] = set()
     if layout is None:
         layout, places = choose_layout(grid, opening, options, needs_label)
+        blank = {n for n, name in enumerate(layout.features) if name not in layout.texts}
     else:
         places = match_layout(grid, layout, options, needs_label)
     texts = set(layout.texts)
@@ -35,16 +38,17 @@ def samples_of(
     samples: list[Sample[Bag]] = []
     members: dict[str, list[tuple[FloatArray, str, str, Any]]] = {}
     for block in itertools.chain([opening], grid.blocks):
-        _check_dates(grid, block, layout, places)
-        values = _values(grid, block, places, codes)
+        sheet.layout = _with_late_dates(sheet.layout, block, places, blank)
+        values = _values(grid, block, sheet.layout, places, codes)
         names = [f"{prefix}{grid.unit} {line}" for line in block.lines]
         if places.id is not None:
-            names = [given or name for given, name in zip(cells.as_text(block.columns[places.id]), names, strict=True)]
+            ids = zip(cells.as_text(block.columns[places.id]), names, strict=True)
+            names = [name if given in cells.GAPS else given for given, name in ids]
         labels = _labels(grid, block, places.label) if needs_label else [label or ""] * len(names)
         rows = zip(values[:, None], names, labels, block.lines, strict=True)
         if places.bag is not None:
             for bag, row in zip(cells.as_text(block.columns[places.bag]), rows, strict=True):
-                if not bag:
+                if bag in cells.GAPS:
                     raise grid.error("the row names no bag; fill it in, or remove the row", row[-1])
                 members.setdefault(bag, []).append(row)
         elif needs_label and not all(labels):
@@ -56,17 +60,28 @@ def samples_of(
     return samples or list(_bags(grid, sheet, members, needs_label))
 
 
-def _check_dates(grid: Grid, block: Block, layout: Layout, places: Places) -> None:
-    """A spreadsheet may save a date as a count of days, which would pass for seconds."""
-    for name, place in zip(layout.features, places.features, strict=True):
-        if name in layout.dates and cells.holds_dates(block.columns[place]) is False:
-            raise grid.error(f"column {name!r} holds numbers where it had dates; write them as 2024-12-31")
+def _with_late_dates(layout: Layout, block: Block, places: Places, blank: set[int]) -> Layout:
+    """A column that has been empty so far takes the kind of its first value, and leaves `blank`."""
+    for feature in sorted(blank):
+        if (dates := cells.holds_dates(block.columns[places.features[feature]])) is not None:
+            blank.remove(feature)
+            if dates and (name := layout.features[feature]) not in layout.dates:
+                layout = replace(layout, dates=(*layout.dates, name))
+    return layout
 
 
-def _values(grid: Grid, block: Block, places: Places, codes: dict[int, dict[str, int]]) -> FloatArray:
+def _check_dates(grid: Grid, block: Block, place: int, dates: bool) -> None:
+    """A spreadsheet may save a date as a count of days, which would pass for seconds, or make a date of a number."""
+    if (row := cells.first_of_other_kind(block.columns[place], dates)) is not None:
+        fault = "numbers where it had dates; write them as 2024-12-31" if dates else "a date among numbers; correct it"
+        raise grid.error(f"column {grid.names[place]!r} holds {fault}", block.lines[row])
+
+
+def _values(grid: Grid, block: Block, layout: Layout, places: Places, codes: dict[int, dict[str, int]]) -> FloatArray:
     values = np.empty((len(block.lines), len(places.features)))
     numeric = [feature for feature in range(len(places.features)) if feature not in codes]
-    if (numbers := block.numbers([places.features[feature] for feature in numeric])) is not None:
+    numbers = None if layout.dates else block.numbers([places.features[feature] for feature in numeric])
+    if numbers is not None:
         values[:, numeric] = numbers
     for feature in range(len(places.features)) if numbers is None else codes:
         place = places.features[feature]
@@ -82,6 +97,7 @@ def _values(grid: Grid, block: Block, places: Places, codes: dict[int, dict[str,
             name = grid.names[place]
             message = str(error).replace(", line ", f", {grid.unit} ", 1)
             raise InputError(f"{message} (if column {name!r} holds categories, train with -o text={name})") from None
+        _check_dates(grid, block, place, layout.features[feature] in layout.dates)
     return values
 
 
@@ -117,6 +133,14 @@ def _bags(
         if needs_label and not given:
             raise grid.error(f"bag {bag!r} has no label; add one, or remove its rows", lines[0])
         yield Sample(Bag(sheet, np.concatenate(values), names), given[0] if given else None, name=bag)
+
+
+def warn_of_spellings(samples: Sequence[Sample[Bag]]) -> None:
+    spellings: dict[str, list[str]] = {}
+    for label in sorted({str(sample.y) for sample in samples}):
+        spellings.setdefault(label.casefold(), []).append(label)
+    if alike := next((labels for labels in spellings.values() if len(labels) > 1), None):
+        warn(f"the labels {listed(alike)} differ only in case, but are separate classes; spell each class one way")
 
 
 def warn_of_leaks(samples: Sequence[Sample[Bag]]) -> None:

@@ -14,7 +14,7 @@ from splf_table.demo import inspected_batches
 from splf_table.features import Features
 from splf_table.grids import frame_grid, read_grid
 from splf_table.options import TableOptions
-from splf_table.reading import samples_of, warn_of_leaks
+from splf_table.reading import samples_of, warn_of_leaks, warn_of_spellings
 from splf_table.views import heaviest_columns, rows_view
 
 MAX_CLASSES = 1000
@@ -134,6 +134,7 @@ class TableTask(ClassTask[Bag]):
     def _checked(self, samples: list[Sample[Bag]], purpose: str) -> list[Sample[Bag]]:
         if purpose == "train":
             warn_of_leaks(samples)
+            warn_of_spellings(samples)
         elif self.classes:
             self.features.warn_of_new_values([sample.x for sample in samples], self.options.max_values)
         return samples

@@ -89,6 +89,9 @@ def test_rows_of_a_bag_may_be_apart_and_labelled_once(read):
         ("label,day\na,01/02/2024\nb,03/02/2024\n", {}, "dates as 2024-12-31"),
         ("m,label,a\nx,1,1\ny,0,2\nx,0,3\n", {"bag": "m"}, "line 4: bag 'x' is labelled '0' here and '1' in line 2"),
         ("m,label,a\nx,1,1\n,0,2\n", {"bag": "m"}, "line 3: the row names no bag"),
+        ("m,label,a\nx,1,1\nNA,0,2\n", {"bag": "m"}, "line 3: the row names no bag"),
+        (CLEAN + "a,2024-01-02,red\n", {}, "line 5: column 'mass' holds a date among numbers"),
+        ("label,day\na,2024-01-02\nb,45296\n", {}, "line 3: column 'day' holds numbers where it had dates"),
         ("m,label,a\nx,1,1\nTotal,,2\n", {"bag": "m"}, "line 3: bag 'Total' has no label"),
         ("1 1:2\n0 1:2 1:3\n", {}, "line 2: an index occurs twice"),
         ("1 1:2\n0 1:nan\n", {}, "line 2: '1:nan' is not an index and a finite number"),
@@ -228,3 +231,24 @@ def test_data_frames():
 def test_pandas_is_not_imported():
     script = "import sys, splf_table; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_date_is_refused_where_training_had_numbers(read):
+    with pytest.raises(splf.InputError, match="line 2: column 'mass' holds a date among numbers"):
+        read("mass,colour\n2024-01-02,red\n", "predict", fitted(read(CLEAN)))
+
+
+def test_a_column_that_starts_empty_may_hold_dates(read):
+    samples = read("label,mass,left\n" + "a,1,\nb,1,\n" * 700 + "b,1,1970-01-02\n")
+    assert contents(samples[-1:]) == [("b", [[1, 86400]])]
+    with pytest.raises(splf.InputError, match="'left' holds numbers where it had dates"):
+        read("mass,left\n1,45296\n", "predict", fitted(samples))
+
+
+def test_a_row_with_a_gap_for_its_id_is_named_by_its_line(read):
+    assert [sample.name for sample in read("k,mass,label\nx,1,a\nNA,2,b\n", id="k")] == ["x", "line 3"]
+
+
+def test_labels_that_differ_only_in_case_are_warned_of(read):
+    with pytest.warns(splf.DataWarning, match="'Yes', 'yes' differ only in case"):
+        assert [sample.y for sample in read("mass,label\n1,yes\n2,Yes\n3,no\n")] == ["yes", "Yes", "no"]
