@@ -103,8 +103,8 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
     def is_valid(self, x: MentionAt, y: IntArray, h: int) -> bool:
         return h in self.latents(x, y)
 
-    def stratum(self, x: MentionAt, y: IntArray) -> bool:
-        return len(y) > 0
+    def stratum(self, x: MentionAt, y: IntArray) -> str:
+        return "later mention" if len(y) else "first mention"
 
     def encode(self, x: MentionAt, y: IntArray, h: int) -> int:
         return h - NEW

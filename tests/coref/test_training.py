@@ -102,3 +102,9 @@ def test_corefud_samples_survive_writing(data, read, written):
     assert len(samples) == 8
     for one, other in zip(samples, read(written(samples)), strict=True):
         assert (one.x.mentions, one.y.tolist()) == (other.x.mentions, other.y.tolist())
+
+
+def test_the_mentions_left_out_are_counted_by_kind():
+    task = splf.make_task("coref")
+    model = splf.train(task, task.demo(np.random.default_rng(0))[:150], "spl-robust")
+    assert list(model.left_out) == ["first mention", "later mention"]
