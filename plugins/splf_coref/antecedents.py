@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spl_framework import AnyArray, BoolArray, Choices, FloatArray, IntArray, Sample, Scan
+from spl_framework import AnyArray, BoolArray, Choices, FloatArray, IntArray, Run, Sample, Scan, TableView, View
 from splf_coref.corpus_task import CorpusTask
 from splf_coref.documents import MAX_MENTIONS, Document, Record, members
 from splf_coref.features import templates
 from splf_coref.features.links import NEW, Rows, candidates, given_rows, hashed_rows, offsets, stacked, stretches
 
 _RIVALS = 3
+_CONTEXT = 6  # Tokens on each side.
 _ONLY_ROW = np.zeros(1, np.int64)
 
 
@@ -115,6 +116,25 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
 
     def batch(self, samples: Sequence[Sample[MentionAt]]) -> "AntecedentBatch":
         return AntecedentBatch(self, samples)
+
+    def sample_views(self, run: Run, captions: Sequence[str]) -> Sequence[View]:
+        """`views` would draw entities, which a few mentions of a document do not make up."""
+        rows = []
+        for sample, given in zip(run.samples, run.latents(range(len(run.samples))), strict=True):
+            document, mention = sample.x
+            links = (mention, given, self.predict(run.w, sample.x)[1])
+            rows.append([sample.name, *(_in_context(document, each) for each in links)])
+        header = ["Sample", "Mention", "Its best link within its entity", "The model's link"]
+        caption = "A mention has no link if it is its entity's first, or if the earlier ones are out of reach."
+        return [TableView("The suspects' links", header, rows, caption)]
+
+
+def _in_context(document: Document, index: int) -> str:
+    if index == NEW:
+        return "none"
+    start, stop = document.mentions[index].start, document.mentions[index].end + 1
+    before, after = document.tokens[max(start - _CONTEXT, 0) : start], document.tokens[stop : stop + _CONTEXT]
+    return " ".join([*(token.word for token in before), f"[{document.text(index)}]", *(token.word for token in after)])
 
 
 def _candidates(x: MentionAt) -> IntArray:

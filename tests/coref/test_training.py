@@ -1,4 +1,6 @@
+import html
 import itertools
+import re
 import subprocess
 import sys
 
@@ -7,6 +9,7 @@ import pytest
 
 import spl_framework as splf
 from splf_coref.features.attributes import attributes
+from splf_coref.features.links import NEW
 
 
 def stories(task, seed, count=6):
@@ -104,7 +107,15 @@ def test_corefud_samples_survive_writing(data, read, written):
         assert (one.x.mentions, one.y.tolist()) == (other.x.mentions, other.y.tolist())
 
 
-def test_the_mentions_left_out_are_counted_by_kind():
+def test_suspect_mentions_are_counted_by_kind_and_shown_with_their_links(tmp_path):
     task = splf.make_task("coref")
-    model = splf.train(task, task.demo(np.random.default_rng(0))[:150], "spl-robust")
+    samples = stories(task, 0)
+    model = splf.train(task, samples, "spl-robust:keep=0.95", report=tmp_path / "run.html")
     assert list(model.left_out) == ["first mention", "later mention"]
+    page = html.unescape((tmp_path / "run.html").read_text("utf-8"))
+    part = page[page.index("The suspects' links") :].partition("</table>")[0]
+    expected = []
+    for sample in (samples[suspect.row] for suspect in model.suspects):
+        given, chosen = model.task.latent_inference(model.w, sample.x, sample.y), model.predict([sample])[0].h
+        expected += [sample.x.document.text(each) for each in (sample.x.mention, given, chosen) if each != NEW]
+    assert expected and re.findall(r"\[(.*?)\]", part) == expected
