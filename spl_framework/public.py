@@ -57,6 +57,7 @@ from spl_framework.tasks.protocols import (
     Reads,
     Scores,
     Summarises,
+    TabulatesSummary,
     Task,
     Validates,
     Writes,

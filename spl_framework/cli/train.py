@@ -125,6 +125,7 @@ def train(
         show_json(facts)
     else:
         _show_summary(facts, not model.probabilistic, out, report, suspects)
+        _show_task_table(model)
 
 
 def _free_name() -> Path:
@@ -210,3 +211,16 @@ def _show_summary(
     show_table(None, rows)
     show()
     show_metrics(facts["metrics"])
+
+
+def _show_task_table(model: Any) -> None:
+    from spl_framework.registry.blame import blamed
+    from spl_framework.tasks.protocols import TabulatesSummary
+
+    if isinstance(model.task, TabulatesSummary):
+        with blamed("task", model.task, "summary_table"):
+            table = model.task.summary_table(model.summary)
+            show()
+            show_table(table.header, table.rows)
+            if table.caption:
+                show(table.caption)

@@ -50,6 +50,7 @@ def curve_figure(history: Sequence[Step], values: Sequence[float], label: str = 
         start = end
     axes.plot(np.arange(1, len(history) + 1), values, color=INK, linewidth=1.4, marker="o", markersize=2.5)
     axes.set_ylabel(label, fontsize=9)
+    axes.ticklabel_format(axis="y", useOffset=False)
     _count_iterations(axes, len(history))
     return figure
 

@@ -54,8 +54,7 @@ def draw_views(
 def _html(view: View, run: Run) -> str:
     match view:
         case Picture():
-            width, _ = Image.open(io.BytesIO(view.png), formats=["PNG"]).size
-            return render_page("picture.html", view=view, src=data_uri(view.png), width=width)
+            return render_page("picture.html", view=view, src=data_uri(view.png), width=_width(view))
         case Curve():
             if len(view.values) != len(run.history):
                 raise ValueError(f"it has {len(view.values)} values for {len(run.history)} iterations")
@@ -73,15 +72,23 @@ def _html(view: View, run: Run) -> str:
     raise TypeError(f"a view is a {kinds}, not a {type(view).__name__}")
 
 
+def _width(picture: Picture) -> int:
+    return Image.open(io.BytesIO(picture.png), formats=["PNG"]).width
+
+
 def _table(table: TableView) -> str:
     if any(len(row) != len(table.header) for row in table.rows):
         raise ValueError(f"each row needs {len(table.header)} cells, as the header has")
     numeric = [all(isinstance(cell, Real) for cell in column) for column in zip(*table.rows, strict=True)]
     rows = [[_cell(value) for value in row] for row in table.rows]
-    return render_page("table.html", view=table, rows=rows, numeric=numeric)
+    pictured = any(isinstance(cell, Picture) for row in table.rows for cell in row)
+    return render_page("table.html", view=table, rows=rows, numeric=numeric, pictured=pictured)
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, Picture):
+        image = Markup('<img src="{}" width="{}" alt="{}">')
+        return image.format(data_uri(value.png), _width(value) // 2, clipped(value.title))
     return (
         f"{value:,}" if isinstance(value, Integral) else f"{value:.6g}" if isinstance(value, Real) else clipped(value)
     )

@@ -13,7 +13,7 @@ from spl_framework.core.arrays import FloatArray
 from spl_framework.core.generics import H, H_co, H_contra, X_co, X_contra, Y, Y_co, Y_contra
 from spl_framework.core.history import Run, Summary
 from spl_framework.core.samples import Format, Preset, Reading, Results, Sample
-from spl_framework.tasks.views import View
+from spl_framework.tasks.views import TableView, View
 
 
 class Task(Protocol[X_contra, Y, H]):
@@ -155,6 +155,12 @@ class ProposesMoves(Protocol):
 class Summarises(Protocol):
     def summarise(self, run: Run) -> Summary:
         """Say what was learnt. It is called once, after training."""
+
+
+@runtime_checkable
+class TabulatesSummary(Protocol):
+    def summary_table(self, summary: Mapping[str, Any]) -> TableView:
+        """A few rows of text and numbers, which ``splf train`` prints with their caption."""
 
 
 @runtime_checkable

@@ -100,11 +100,14 @@ class TaggedText:
 
 @dataclass(frozen=True)
 class TableView:
-    """Rows of text and numbers under a header."""
+    """Rows of text, numbers and pictures under a header.
+
+    A picture is shown at half its size, which keeps it sharp, and its title is the text that stands in for it.
+    """
 
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str | float]]
+    rows: Sequence[Sequence[str | float | Picture]]
     caption: str = ""
 
 
