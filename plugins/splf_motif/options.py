@@ -32,6 +32,7 @@ class MotifOptions:
         maximum=100,
     )
     alphabet: Literal["auto", "dna", "rna"] = option("auto", "auto takes sequences that are written with U as RNA.")
+    known: str | None = option(None, "Name the motifs after those of this JASPAR, MEME or HOMER file.", reading=True)
 
 
 PAPER = Preset(

@@ -1,37 +1,38 @@
 """The motif task: y says whether a protein binds a sequence, and h says where and on which strand."""
 
-import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from spl_framework import (
     ClassTask,
-    Curve,
     FloatArray,
     Format,
     InputError,
-    Picture,
     Preset,
     Reading,
     Results,
     Run,
     Sample,
     Summary,
+    TableView,
     View,
     warn,
 )
 from splf_motif.alphabet import BOUND, CONTROL, is_rna
+from splf_motif.collection import read_collection
 from splf_motif.demo import planted_samples
 from splf_motif.linker import Linker, find_linker, thinned
-from splf_motif.logo import draw_logo
+from splf_motif.matching import with_matches
 from splf_motif.options import PAPER, MotifOptions
 from splf_motif.reading import read_sequences
 from splf_motif.scanner import Scanner
 from splf_motif.seeding import NARROWEST, find_seed
 from splf_motif.sites import scan_results
 from splf_motif.summary import summarise_run
+from splf_motif.views import motif_table, report_views
 from splf_motif.windows import Shape, WindowBatch
 from splf_motif.writers import formats_of
 
@@ -52,6 +53,7 @@ class MotifTask(ClassTask[str]):
 
     def __init__(self, options: MotifOptions) -> None:
         self.options = options
+        self._known = [] if options.known is None else read_collection(Path(options.known).expanduser())
         self._adopt(np.zeros((options.width or NARROWEST, 4)), Linker(), options.alphabet == "rna")
 
     @property
@@ -141,26 +143,17 @@ class MotifTask(ClassTask[str]):
         return metrics
 
     def formats(self) -> Sequence[Format]:
-        return formats_of(self.scanner)
+        return formats_of(self.scanner, self._known)
 
     def summarise(self, run: Run) -> Summary:
-        return summarise_run(self.scanner, run)
+        summary = summarise_run(self.scanner, run)
+        return Summary(with_matches(summary.values, self._known), summary.steps)
+
+    def summary_table(self, summary: Mapping[str, Any]) -> TableView:
+        return motif_table(summary, self.scanner.bases)
 
     def views(self, run: Run) -> Sequence[View]:
-        distances = [step.notes.get("hamming") for step in run.history]
-        return [
-            Picture(
-                "Motif",
-                draw_logo(np.array(run.summary["counts"]), self.scanner.bases, "png"),
-                f"{run.summary['consensus']}, from {run.summary['sites']:,} sites in bound sequences.",
-            ),
-            Curve(
-                "Distance between the selected sites",
-                [math.nan if distance is None else distance for distance in distances],
-                "mean Hamming distance per position",
-                "Over the bound sequences that each iteration trained on. Unrelated sites give about 0.75.",
-            ),
-        ]
+        return report_views(run, self.scanner.bases)
 
     def _takes_as_rna(self, bound: Sequence[str], control: Sequence[str]) -> bool:
         if self.options.alphabet != "auto":

@@ -142,8 +142,8 @@ def test_each_iteration_notes_the_distance_between_its_sites(model):
 
 def test_the_report_gets_the_logo_and_the_distance_curve(model):
     run = splf.Run(model.w, [], model.history, np.empty(0), lambda rows: [], model.summary)
-    picture, curve = model.task.views(run)
-    assert picture.png == model.render([], "logo")
+    table, curve = model.task.views(run)
+    assert model.summary["consensus"] in table.rows[0][1].title
     assert curve.values == [step.notes["hamming"] for step in model.history]
 
 
