@@ -36,6 +36,7 @@ nav:
   - Tasks:
       - Coreference: tasks/coref.md
       - Motifs: tasks/motif.md
+      - Peaks and genomes: tasks/motif-genomes.md
       - Digits: tasks/digits.md
       - Objects: tasks/objects.md
       - Tagging: tasks/chain.md

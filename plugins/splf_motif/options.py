@@ -33,6 +33,17 @@ class MotifOptions:
     )
     alphabet: Literal["auto", "dna", "rna"] = option("auto", "auto takes sequences that are written with U as RNA.")
     known: str | None = option(None, "Name the motifs after those of this JASPAR, MEME or HOMER file.", reading=True)
+    genome: str | None = option(None, "The FASTA file that peak files refer to.", reading=True)
+    window: int = option(
+        100, "Bases to take around each peak's summit; 0 for whole intervals.", reading=True, minimum=0, maximum=100_000
+    )
+    controls: Literal["shuffled", "matched"] = option(
+        "shuffled", "If none are given: shuffles, or regions of the genome with the peaks' GC content.", reading=True
+    )
+    sites: Literal["best", "all"] = option(
+        "best", "Write each sequence's best site, or every site of every motif under pvalue.", reading=True
+    )
+    pvalue: float = option(1e-4, "The highest p-value of a site, with sites=all.", reading=True, minimum=0, maximum=1)
 
 
 PAPER = Preset(

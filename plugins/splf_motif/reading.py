@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,15 @@ import numpy as np
 from spl_framework import InputError, Reading, Sample, Source, warn
 from spl_framework.files import list_files, plain_suffix
 from splf_motif.alphabet import BOUND, CONTROL
+from splf_motif.genome import Genome, open_genome
 from splf_motif.labels import classes_of
 from splf_motif.linker import Linker, find_linker
+from splf_motif.matched import matched_regions
 from splf_motif.options import MotifOptions
+from splf_motif.peak_files import PEAK_SUFFIXES, holds_peaks
+from splf_motif.peaks import read_peaks
 from splf_motif.records import Records, read_unless_table
+from splf_motif.regions import Region, overlap_groups, region_named
 from splf_motif.shuffle import shuffled
 from splf_motif.tables import read_sequence_table
 
@@ -22,18 +28,29 @@ _MOST_SHUFFLES = 10
 
 
 def read_sequences(reading: Reading, options: MotifOptions) -> list[Sample]:
+    with open_genome(options.genome) if options.genome else nullcontext() as genome:
+        return _read_samples(reading, options, genome)
+
+
+def _read_samples(reading: Reading, options: MotifOptions, genome: Genome | None) -> list[Sample]:
     with_labels = reading.purpose != "predict"
     files = [
-        _read_file(path, source.label, options, with_labels) for source in reading.sources for path in _paths(source)
+        _read_file(path, source.label, options, genome, with_labels)
+        for source in reading.sources
+        for path in _paths(source, genome is not None)
     ]
     if not with_labels:
         return [Sample(x, name=name) for file in files for name, x in zip(file.names, file.sequences, strict=True)]
 
     if options.positives and not any(file.is_array for file in files):
         warn(f"the option positives has no effect on {files[0].path}, which is not read as an array of intensities")
-    samples = _labelled(files, options)
+    samples, extents = _ranked_and_grouped(_labelled(files, options), files)
     classes = {sample.y for sample in samples}
-    if classes == {BOUND}:
+    if options.controls == "matched" and CONTROL in classes:
+        warn("the option controls has no effect, since the data has controls of its own")
+    if classes == {BOUND} and options.controls == "matched":
+        samples += _matched_controls(samples, extents, genome, reading)
+    elif classes == {BOUND}:
         samples += _shuffled_controls(samples, reading, options)
     elif classes == {CONTROL} and reading.purpose == "train":
         raise InputError("every sequence is a control; add bound ones, as in --data bound=peaks.fa")
@@ -45,20 +62,33 @@ def read_sequences(reading: Reading, options: MotifOptions) -> list[Sample]:
     return samples
 
 
-def _paths(source: Source) -> list[Path]:
+def _paths(source: Source, has_genome: bool) -> list[Path]:
     if not source.path.is_dir():
         return [source.path]
     files = list_files(source.path)
-    paths = [path for path in files if plain_suffix(path) in _SUFFIXES]
+    sequences, peaks = ([path for path in files if plain_suffix(path) in kind] for kind in (_SUFFIXES, PEAK_SUFFIXES))
+    # Never both, since the genome may lie beside its peaks.
+    paths = (peaks or sequences) if has_genome else (sequences or peaks)
     if not paths:
         raise InputError(f"the folder has no file of sequences ({', '.join(_SUFFIXES)}); name the files", source.path)
-    if others := [path for path in files if plain_suffix(path) not in _SUFFIXES]:
+    if others := sorted(set(files) - set(paths)):
         warn(f"{source.path}: passed over {len(others)} file(s) with other endings, such as {others[0].name}")
     return paths
 
 
-def _read_file(path: Path, label: str | None, options: MotifOptions, with_labels: bool) -> Records:
-    records = read_unless_table(path) or read_sequence_table(path, options, with_labels and label is None)
+def _read_file(
+    path: Path, label: str | None, options: MotifOptions, genome: Genome | None, with_labels: bool
+) -> Records:
+    if plain_suffix(path) in (".bb", ".bigbed", ".bignarrowpeak"):
+        raise InputError("this is bigBed; convert it with bigBedToBed", path)
+    records = read_unless_table(path)
+    if records is None and holds_peaks(path, genome is not None):
+        if genome is None:
+            raise InputError(
+                "this holds coordinates, not sequences; add -o genome=FASTA, or run `bedtools getfasta` first", path
+            )
+        records = read_peaks(path, genome, options, strongest_first=with_labels)
+    records = records or read_sequence_table(path, options, with_labels and label is None)
     records.finish()
     if label is not None:
         records.labels = [label] * len(records.sequences)
@@ -82,6 +112,51 @@ def _labelled(files: list[Records], options: MotifOptions) -> list[Sample]:
     return [sample for file in files for sample in samples_of(file)]
 
 
+def _ranked_and_grouped(samples: list[Sample], files: list[Records]) -> tuple[list[Sample], list[Region | None]]:
+    """The samples and what each covers in the genome. Those that overlap are no independent evidence."""
+    extents: list[Region | None] = []
+    for file in files:
+        extents += file.extents or map(region_named, file.names, map(len, file.sequences))
+    if all(file.extents for file in files):
+        # Two files' signals need not share a scale, so they are merged by rank.
+        ranks = [row / len(file.names) for file in files for row in range(len(file.names))]
+        order = sorted(range(len(samples)), key=lambda row: (samples[row].y != BOUND, ranks[row]))
+        samples, extents = [samples[row] for row in order], [extents[row] for row in order]
+    groups = overlap_groups(extents)
+    if len(set(groups)) < len(groups):
+        for sample, group in zip(samples, groups, strict=True):
+            sample.group = group
+    return samples, extents
+
+
+def _number_groups(bound: list[Sample]) -> None:
+    for number, sample in enumerate(bound):
+        sample.group = number if sample.group is None else sample.group
+
+
+def _matched_controls(
+    bound: list[Sample], extents: list[Region | None], genome: Genome | None, reading: Reading
+) -> list[Sample]:
+    if genome is None:
+        raise InputError("matched controls are cut from a genome; add -o genome=FASTA")
+    avoided = []
+    for sample, extent in zip(bound, extents, strict=True):
+        if extent is None or (chrom := genome.own_name(extent.chrom)) is None:
+            raise InputError(
+                f"matched controls must avoid the bound sequences, but {sample.name!r} names no place in the genome; "
+                "give peak files, or use -o controls=shuffled"
+            )
+        avoided.append(extent._replace(chrom=chrom))
+    # Test data must not get the training data's draws.
+    rng = np.random.default_rng([reading.seed, reading.purpose == "train"])
+    regions = matched_regions(genome, [sample.x for sample in bound], avoided, rng)
+    _number_groups(bound)
+    return [
+        Sample(genome.sequence(region), CONTROL, name=region.name, group=sample.group)
+        for sample, region in zip(bound, regions, strict=True)
+    ]
+
+
 def _shuffled_controls(bound: list[Sample], reading: Reading, options: MotifOptions) -> list[Sample]:
     sequences = [sample.x for sample in bound]
     wanted = min(-(-_ENOUGH_CONTROLS // len(bound)), _MOST_SHUFFLES) if reading.purpose == "train" else 1
@@ -92,8 +167,7 @@ def _shuffled_controls(bound: list[Sample], reading: Reading, options: MotifOpti
         f"all {len(bound):,} sequences are taken as bound, and {copies * len(bound):,} dinucleotide shuffles of them "
         "as controls; give your own with control=PATH"
     )
-    for number, sample in enumerate(bound):
-        sample.group = number
+    _number_groups(bound)
     return [
         Sample(x, CONTROL, name=f"{sample.name or number + 1}_shuffled", group=sample.group)
         for _ in range(copies)

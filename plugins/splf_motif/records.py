@@ -10,11 +10,14 @@ from spl_framework import InputError
 from spl_framework.files import read_lines
 from splf_motif.alphabet import foreign_letter, plain_share
 from splf_motif.kmers import find_overlap, merged
+from splf_motif.regions import Region
 
 _PAPER_LINE = re.compile(r"(.*):\s*([+-]?\d+)\s*:\s*[+-]?\d+\s*:\s*+([^:,;\t]*)")
 _MATRIX_ROW = re.compile(r"[\d.]+(\s+[\d.]+){3,}")
 _PROTEIN = "this looks like protein, and the motif task takes DNA or RNA; give nucleotide sequences"
 _OPENING_LINES = 50
+_LONGEST_LINE = 2**28  # Any human chromosome, unwrapped.
+_LINES_AT_ONCE = 10_000
 _OTHER_FORMATS = {
     r"@(HD|SQ|RG|PG)\t[A-Z]{2}:": "this is SAM; convert it with `samtools fasta`",
     r"LOCUS\s.*\bbp\b|ID   .*\bBP\.": "this is a GenBank or EMBL record; save it as FASTA",
@@ -23,7 +26,10 @@ _OTHER_FORMATS = {
 
 @dataclass
 class Records:
-    """Sequences with their names and, if the file has them, their labels as written."""
+    """Sequences with their names and, if the file has them, their labels as written.
+
+    Only peaks have `extents`: what each peak and its window cover together.
+    """
 
     path: Path
     names: list[str] = field(default_factory=list)
@@ -31,6 +37,7 @@ class Records:
     lines: list[int] = field(default_factory=list)
     labels: list[str] | None = None
     is_array: bool = False
+    extents: list[Region] = field(default_factory=list)
 
     def add(self, name: str, sequence: str, line: int) -> None:
         if foreign_letter(sequence):
@@ -56,13 +63,13 @@ class Records:
         if not any(self.sequences):
             raise InputError("the file holds no sequence; give FASTA or a table of sequences", self.path)
         # Most amino acids have a letter that is also an ambiguous base.
-        if plain_share("".join(self.sequences[:1000])) < 0.6:
+        if plain_share("".join(x[:100_000] for x in self.sequences[:1000])) < 0.6:
             raise InputError(_PROTEIN, self.path, self.lines[0])
 
 
 def read_unless_table(path: Path) -> Records | None:
     """Read FASTA, FASTQ or the paper's format, which their first lines tell apart from tables."""
-    opening = [line for _, line in itertools.islice(_filled_lines(path), _OPENING_LINES)]
+    opening = [line[:100_000] for _, line in itertools.islice(_filled_lines(path), _OPENING_LINES)]
     for pattern, advice in _OTHER_FORMATS.items():
         if opening and re.match(pattern, opening[0]):
             raise InputError(advice, path)
@@ -93,24 +100,32 @@ def _holds_matrices(opening: list[str]) -> bool:
 
 
 def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path, longest=_LONGEST_LINE), 1):
         if (line := line.strip()) and line[0] not in "#;":
             yield number, line
 
 
 def _read_fasta(path: Path) -> Records:
-    entries: list[tuple[str, int, list[str]]] = []
-    for number, line in _filled_lines(path):
+    records, name, first, joint = Records(path), "", 0, ""
+    lines: list[str] = []
+    pieces: list[str] = []
+    for number, line in itertools.chain(_filled_lines(path), [(0, ">")]):
         if line[0] == ">":
-            entries.append((_first_word(line[1:]), number, []))
-        elif entries:
-            entries[-1][2].append(line)
+            if first:
+                sequence = joint.join(pieces + lines)
+                lines, pieces = [], []
+                records.add(name, sequence, first)
+            name, first = _first_word(line[1:]), number
+        elif first:
+            if not lines and not pieces:
+                # Spaces within lines part words, and then so does a line's end.
+                joint = " " if len(line[:100_000].split(maxsplit=1)) > 1 else ""
+            lines.append(line)
+            if len(lines) == _LINES_AT_ONCE:  # A chromosome's lines, kept apart, take twice its size.
+                pieces.append(joint.join(lines))
+                lines = []
         elif plain_share(line) > 0.9:
             raise InputError("a sequence stands before the first '>' line; give it one", path, number)
-    records = Records(path)
-    for name, number, lines in entries:
-        # Spaces within lines part words, and then so does a line's end.
-        records.add(name, (" " if lines and len(lines[0].split(maxsplit=1)) > 1 else "").join(lines), number)
     return records
 
 

@@ -7,17 +7,21 @@ from typing import Any
 
 from spl_framework import FloatArray, Format, IntArray, Results, warn
 from spl_framework.files import csv_text
+from splf_motif.all_sites import COLUMNS, every_site, regions_of
 from splf_motif.alphabet import BOUND, is_rna
 from splf_motif.linker import thinned
+from splf_motif.options import MotifOptions
 from splf_motif.scanner import Scanner
 
+_GENOME_COLUMNS = ("chrom", "genome_start", "genome_end", "genome_strand")
 
-def site_formats(scanner: Scanner) -> list[Format]:
-    table = "Each sequence's class, score and best site, with positions from 1"
+
+def site_formats(scanner: Scanner, options: MotifOptions) -> list[Format]:
+    table = "Each sequence's class, score and best site, or all sites with -o sites=all"
     return [
-        Format("tsv", f"{table}.", partial(_table, scanner, "\t"), (".tsv", ".txt")),
-        Format("csv", f"{table}, with commas.", partial(_table, scanner, ","), (".csv",)),
-        Format("bed", "Each sequence's best site, as BED6.", partial(_bed, scanner), (".bed",)),
+        Format("tsv", f"{table}. Positions count from 1.", partial(_table, scanner, options, "\t"), (".tsv", ".txt")),
+        Format("csv", "The same, with commas.", partial(_table, scanner, options, ","), (".csv",)),
+        Format("bed", "The same sites as BED, in genome coordinates.", partial(_bed, scanner, options), (".bed",)),
     ]
 
 
@@ -51,17 +55,46 @@ def _rows(scanner: Scanner, results: Results) -> Iterator[dict[str, Any]]:
         }
 
 
-def _table(scanner: Scanner, separator: str, results: Results) -> str:
-    return csv_text(_rows(scanner, results), separator)
+def _placed_rows(scanner: Scanner, results: Results) -> Iterator[dict[str, Any]]:
+    """With each best site's place in the genome, if any sequence's name gives one."""
+    regions = regions_of(results.samples)
+    any_placed = any(regions)
+    for row, region in zip(_rows(scanner, results), regions, strict=True):
+        if region and row["site"]:
+            chrom, start, end, strand = region.part(row["start"] - 1, row["end"], row["strand"])
+            row.update(zip(_GENOME_COLUMNS, (chrom, start + 1, end, strand), strict=True))
+        elif any_placed:
+            row.update(dict.fromkeys(_GENOME_COLUMNS))
+        yield row
 
 
-def _bed(scanner: Scanner, results: Results) -> str:
-    return "".join(
-        f"{'_'.join(row['name'].split())}\t{row['start'] - 1}\t{row['end']}\t{row['site']}\t"
-        f"{_bed_score(row['score'])}\t{row['strand']}\n"
-        for row in _rows(scanner, results)
-        if row["site"]
-    )
+def _table(scanner: Scanner, options: MotifOptions, separator: str, results: Results) -> str:
+    if options.sites == "all":
+        return csv_text(every_site(scanner, results, options.pvalue), separator) or separator.join(COLUMNS) + "\n"
+    return csv_text(_placed_rows(scanner, results), separator)
+
+
+def _bed(scanner: Scanner, options: MotifOptions, results: Results) -> str:
+    if options.sites == "all":
+        # Overlapping peaks hold the same site, which the genome has once.
+        return "".join(dict.fromkeys(map(_line_with_motif, every_site(scanner, results, options.pvalue))))
+    lines = []
+    for row in _placed_rows(scanner, results):
+        if row["site"]:
+            columns = _GENOME_COLUMNS if row.get("chrom") else ("name", "start", "end", "strand")
+            chrom, start, end, strand = (row[column] for column in columns)
+            lines.append(_bed_line(chrom, start - 1, end, row["site"], _bed_score(row["score"]), strand))
+    return "".join(lines)
+
+
+def _line_with_motif(row: dict[str, Any]) -> str:
+    score = min(round(-10 * math.log10(row["pvalue"])), 1000)
+    place = row["chrom"], row["start"] - 1, row["end"]
+    return _bed_line(*place, row["site"], score, row["strand"], row["motif"], f"{row['pvalue']:.3g}")
+
+
+def _bed_line(chrom: str, *cells: object) -> str:
+    return "\t".join(["_".join(chrom.split()), *map(str, cells)]) + "\n"
 
 
 def _bed_score(score: float) -> int:

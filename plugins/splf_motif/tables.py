@@ -180,8 +180,8 @@ class _Columns:
         sizes = [len(text) * (_base_share(text) >= 0.7) / len(self.cells[0]) for text in texts]
         if max(sizes) < 3:
             raise InputError(
-                "found no DNA or RNA sequences (protein, coordinates and motif matrices are not read); "
-                "give FASTA, which `bedtools getfasta` makes from peaks, or a table with a column of sequences",
+                "found no DNA or RNA sequences (protein and motif matrices are not read); "
+                "give FASTA, a table with a column of sequences, or peaks as BED with -o genome=FASTA",
                 self.table.path,
             )
         if sum(size >= max(10, max(sizes) / 2) for size in sizes) > 1:

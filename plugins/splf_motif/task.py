@@ -30,7 +30,7 @@ from splf_motif.options import PAPER, MotifOptions
 from splf_motif.reading import read_sequences
 from splf_motif.scanner import Scanner
 from splf_motif.seeding import NARROWEST, find_seed
-from splf_motif.sites import scan_results
+from splf_motif.sites import scan_results, site_formats
 from splf_motif.summary import summarise_run
 from splf_motif.views import motif_table, report_views
 from splf_motif.windows import Shape, WindowBatch
@@ -143,7 +143,7 @@ class MotifTask(ClassTask[str]):
         return metrics
 
     def formats(self) -> Sequence[Format]:
-        return formats_of(self.scanner, self._known)
+        return [*site_formats(self.scanner, self.options), *formats_of(self.scanner, self._known)]
 
     def summarise(self, run: Run) -> Summary:
         summary = summarise_run(self.scanner, run)

@@ -22,6 +22,12 @@ def motifs_of(summary: Mapping[str, Any]) -> Sequence[Motif]:
     return summary.get("motifs") or [summary]
 
 
+def motif_ids(motifs: Sequence[Motif], bases: str) -> list[str]:
+    """What files call the motifs: the consensus, with a number if an earlier one has it too."""
+    words = [motif["consensus"].replace("T", bases[3]) for motif in motifs]
+    return [f"{word}-{words[:row].count(word) + 1}" if word in words[:row] else word for row, word in enumerate(words)]
+
+
 def evalue_text(motif: Motif) -> str | None:
     """From the logarithm, since a float ends at 1e-308."""
     logarithm = motif.get("log10_evalue")

@@ -1,6 +1,5 @@
-"""Results as files: the matrices and their logos, beside the sites' formats."""
+"""Results as files: the matrices and their logos."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -11,14 +10,12 @@ from splf_motif.collection import KnownMotif
 from splf_motif.logo import base_shares, titled_logos
 from splf_motif.matching import with_matches
 from splf_motif.scanner import Scanner
-from splf_motif.sites import site_formats
-from splf_motif.views import evalue_text, motifs_of, printable
+from splf_motif.views import evalue_text, motif_ids, motifs_of, printable
 
 
 def formats_of(scanner: Scanner, known: Sequence[KnownMotif]) -> list[Format]:
     meme, logos = partial(_meme, scanner, known), partial(_logos, scanner.bases, known)
     return [
-        *site_formats(scanner),
         Format("meme", "The motifs' matrices in MEME minimal format.", meme, (".meme",), needs_data=False),
         Format("logo", "The sequence logos as PNG.", partial(logos, "png"), (".png",), needs_data=False),
         Format("svg", "The sequence logos as SVG.", partial(logos, "svg"), (".svg",), needs_data=False),
@@ -35,10 +32,9 @@ def _meme(scanner: Scanner, known: Sequence[KnownMotif], results: Results) -> st
         "Background letter frequencies",
         " ".join(f"{base} {share:.4f}" for base, share in frequencies),
     ]
-    seen: Counter[str] = Counter()
-    for motif in motifs_of(with_matches(results.summary, known)):
-        seen[consensus := motif["consensus"].replace("T", scanner.bases[3])] += 1
-        names = [consensus if seen[consensus] == 1 else f"{consensus}-{seen[consensus]}"]
+    motifs = motifs_of(with_matches(results.summary, known))
+    for motif, own_name in zip(motifs, motif_ids(motifs, scanner.bases), strict=True):
+        names = [own_name]
         if motif.get("match"):
             names.append(printable(motif["match"]["name"]).replace(" ", "_"))
         shares = base_shares(np.array(motif["counts"]))

@@ -51,15 +51,16 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
         raise InputError(f"cannot be listed ({error.strerror}); check the path", folder) from None
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """Yield a UTF-8 file's lines without their endings."""
+def read_lines(path: Path, *, longest: int | None = None) -> Iterator[str]:
+    """Yield a UTF-8 file's lines without their endings. `longest` replaces the usual limit on a line's characters."""
+    longest = longest or limits.MAX_LINE_CHARACTERS
     _check_size(path)
     empty = 0
     with _opened(path, "rt", encoding="utf-8-sig") as file:
-        for number, line in enumerate(iter(lambda: file.readline(limits.MAX_LINE_CHARACTERS + 1), ""), 1):
-            if len(line) > limits.MAX_LINE_CHARACTERS:
+        for number, line in enumerate(iter(lambda: file.readline(longest + 1), ""), 1):
+            if len(line) > longest:
                 raise InputError(
-                    f"the line is over the limit of {limits.MAX_LINE_CHARACTERS:,} characters; wrap or split it",
+                    f"the line is over the limit of {longest:,} characters; wrap or split it",
                     path,
                     number,
                 )
