@@ -37,6 +37,7 @@ nav:
       - Coreference: tasks/coref.md
       - Motifs: tasks/motif.md
       - Peaks and genomes: tasks/motif-genomes.md
+      - Naming motifs: tasks/motif-names.md
       - Digits: tasks/digits.md
       - Objects: tasks/objects.md
       - Tagging: tasks/chain.md

@@ -11,9 +11,10 @@ import numpy as np
 
 from spl_framework import FloatArray, IntArray
 from splf_motif.collection import KnownMotif
-from splf_motif.logo import base_shares
+from splf_motif.logo import base_shares, letter_heights
 
 MOST_EVALUE = 0.1
+_LEAST_BITS = 0.2
 _SCORE_BINS = 100
 _RUNNERS_UP = 3
 
@@ -40,7 +41,11 @@ def match_known(
 
     Its `counts` are the collection's. Turned to `strand`, their first row lies at the motif's row `offset`.
     """
-    pvalues, offsets, reverse = compare(counts, collection, both_strands)
+    # Flat columns are rare in a collection, so flat ends would match any motif with a spacer, and convincingly.
+    informative = np.flatnonzero(letter_heights(counts).sum(axis=1) >= _LEAST_BITS)
+    if not informative.size:
+        return None
+    pvalues, offsets, reverse = compare(counts[informative[0] : informative[-1] + 1], collection, both_strands)
     ranked = [index for index in np.argsort(pvalues, kind="stable") if pvalues[index] * len(collection) <= MOST_EVALUE]
     if not ranked:
         return None
@@ -51,7 +56,7 @@ def match_known(
         "name": best.name,
         "pvalue": float(pvalues[first]),
         "evalue": float(pvalues[first] * len(collection)),
-        "offset": int(offsets[first]),
+        "offset": int(informative[0] + offsets[first]),
         "strand": "-" if reverse[first] else "+",
         "counts": best.counts.tolist(),
         "runners_up": list(names)[1 : 1 + _RUNNERS_UP],

@@ -144,6 +144,13 @@ def test_the_p_value_is_that_of_enumerating_every_target(width):
         assert np.exp(logarithm[0]) == pytest.approx((totals < total).mean(axis=0).prod(), abs=1e-12)
 
 
+def test_flat_ends_do_not_count_towards_a_match():
+    collection = [*decoys(), KnownMotif("M1", "Fox", matrix("GATTACAG")), KnownMotif("M2", "gap", matrix("N" * 20))]
+    match = match_known(matrix("NNNNNNNGATTACAGNNNNN"), collection)
+    assert (match["name"], match["offset"], match["runners_up"]) == ("Fox", 7, [])
+    assert match_known(matrix("N" * 8), collection) is None
+
+
 def test_flat_and_empty_matrices_match_nothing():
     flat = [KnownMotif("M1", "flat", np.zeros((3, 4)))]
     assert compare(np.ones((5, 4)), flat, True)[0] == pytest.approx(1)
