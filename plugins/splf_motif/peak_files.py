@@ -16,6 +16,8 @@ from splf_motif.regions import Region
 PEAK_SUFFIXES = (".bed", ".narrowpeak", ".broadpeak", ".gappedpeak", ".regionpeak")
 _OPENING_LINES = 20
 _SEPARATOR = re.compile(r"^[^\s,;]* *([,;])")
+# R writes 100000 as 1e+05, and pandas may write 100000.0.
+_COORDINATE = re.compile(r"[-+]?\d{1,18}(\.0|\.00)?|\d(\.\d+)?e\+?(0?\d|10)")
 _STRENGTHS = ("signal", "p", "q", "score")
 _HEADINGS = {
     "chrom": "chrom chr chromosome seqnames seqname contig",
@@ -68,7 +70,9 @@ def read_peak_file(path: Path) -> list[Peak]:
     if not rows:
         raise InputError("the file holds no peak; give lines of chromosome, start and end", path)
 
-    columns = _named_columns(header, rows) if header else _standard_columns(rows, path)
+    columns = _named_columns(header, rows)
+    if not header or plain_suffix(path) in (".narrowpeak", ".broadpeak"):
+        columns = _standard_columns(rows, path) | columns
     blank = [""] * len(rows)
     # MACS's .xls and R's GRanges count from 1, as their column of lengths shows.
     from_one = "position" in columns or all(
@@ -109,7 +113,8 @@ def _rows(path: Path) -> Iterator[_Row]:
         cells = [cell.strip().strip('"') for cell in cells]
         if any(cells):
             # Files that were edited by hand mix spaces with tabs.
-            yield _Row(number, cells if _is_interval(cells) or not _is_interval(line.split()) else line.split())
+            is_mixed = (len(cells) < 3 or " " in cells[0]) and _is_interval(line.split())
+            yield _Row(number, line.split() if is_mixed else cells)
 
 
 def _is_comment(row: _Row) -> bool:
@@ -118,8 +123,7 @@ def _is_comment(row: _Row) -> bool:
 
 
 def _is_interval(cells: list[str]) -> bool:
-    """R writes 100000 as 1e+05, and pandas may write 100000.0."""
-    return len(cells) >= 3 and bool(cells[0]) and all("," not in c and _number(c).is_integer() for c in cells[1:3])
+    return len(cells) >= 3 and bool(cells[0]) and all(map(_COORDINATE.fullmatch, cells[1:3]))
 
 
 def _is_sequence(cell: str) -> bool:
@@ -154,10 +158,9 @@ def _standard_columns(rows: list[_Row], path: Path) -> dict[str, list[str]]:
     if {"+", "-"} & set(_column(rows, 5)):
         roles["strand"] = 5
     first = rows[0].cells
-    is_narrow = plain_suffix(path) == ".narrowpeak"
     if len(first) == 15 and _has_thick_part(first):  # gappedPeak
         roles |= {"signal": 12, "p": 13, "q": 14}
-    elif len(first) >= 9 and (is_narrow or not all(_has_thick_part(row.cells) for row in rows)):
+    elif len(first) >= 9 and (plain_suffix(path) == ".narrowpeak" or any(_has_statistics(row.cells) for row in rows)):
         roles |= {"signal": 6, "p": 7, "q": 8}
         if len(first) >= 10 and _number(first[9]).is_integer():
             roles["offset"] = 9
@@ -171,12 +174,16 @@ def _standard_columns(rows: list[_Row], path: Path) -> dict[str, list[str]]:
     return {role: _column(rows, place) for role, place in roles.items()}
 
 
+def _has_statistics(cells: list[str]) -> bool:
+    """As broadPeak has, and narrowPeak with any further columns. `bedtools intersect` puts other things there."""
+    if len(cells) == 10:  # No valid BED, which has 9 or 12.
+        return _number(cells[9]).is_integer()
+    return len(cells) >= 9 and not any(math.isnan(_number(cell)) for cell in cells[6:10]) and not _has_thick_part(cells)
+
+
 def _has_thick_part(cells: list[str]) -> bool:
-    if len(cells) < 9:
-        return True
     start, end, thick_start, thick_end = (_number(cells[place]) for place in (1, 2, 6, 7))
-    # Ten columns are no valid BED, which has 9 or 12.
-    return len(cells) != 10 and (start <= thick_start <= thick_end <= end or thick_start == thick_end == 0)
+    return start <= thick_start <= thick_end <= end or thick_start == thick_end == 0
 
 
 def _strengths(columns: dict[str, list[str]], count: int) -> list[float]:

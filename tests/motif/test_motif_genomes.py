@@ -67,6 +67,9 @@ NARROW = "chr1\t100\t400\ta\t0\t.\t2.5\t-1\t3\t50\nchr1\t1000\t1200\tb\t0\t.\t9.
     [
         ("p.narrowPeak", NARROW),
         ("p.narrowPeak.gz", NARROW),
+        ("p.narrowPeak", "chr\tstart\tend\tV4\tV5\tV6\tV7\tV8\tV9\tV10\n" + NARROW),
+        ("idr.txt", NARROW.replace("\n", "\t1.5\t2.5\n")),
+        ("joined.bed", "chr1 100 200 a 1 . chr2 900 990 x 0 +\nchr1 1000 1200 b 5 . chr2 10 20 y 0 +\n"),
         ("p.txt", "\ufeff" + NARROW.replace("\n", "\r\n") + "\r\n"),
         ("p.bed", 'browser position chr1:1-9\ntrack name="a, b" useScore=1\n# note\n' + NARROW.replace("\t", "  ")),
         ("p.csv", NARROW.replace("\t", ";").replace(".5", ",5")),
@@ -127,6 +130,8 @@ def test_the_summit_is_the_centre_on_either_strand_and_at_an_end(read, window, s
         (NARROW.replace("\t50", "\t500"), {}, "summit 500 lies outside"),
         (NARROW[:-6], {}, "has 8 columns"),
         ("chr1\t5\t9\ta\t0\t+\nchr1\t5\t9\ta\t0\tminus\n", {}, "strand is 'minus'"),
+        ("chr1\t1 200\t1 600\n", {}, "no peak"),
+        ("chr1\t1.000\t2.000\n", {}, "a start and an end"),
         ("track name=empty\n", {}, "no peak"),
         ("chrM\t0\t480\n", {"controls": "matched"}, "too little sequence"),
         (">a\nACGTACGT\n", {"controls": "matched"}, "names no place"),
