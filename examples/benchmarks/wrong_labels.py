@@ -1,6 +1,6 @@
 """spl-robust against spl, and against the oracle: spl on the rightly labelled samples alone.
 
-python wrong_labels.py DATA [--trial] [digits] [objects] [motif] [chain] [table]
+python wrong_labels.py DATA [--trial] [digits] [objects] [motif] [chain] [chain-small] [table]
 
 The solver's settings were chosen with --trial, which takes other samples and seeds.
 """
@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -83,10 +84,10 @@ def motif(data: Path) -> Iterator[Case]:
         yield Case(task, samples[:600], samples[600:], seed)
 
 
-def chain(data: Path) -> Iterator[Case]:
+def chain(sentences: int, data: Path) -> Iterator[Case]:
     task, folder = splf.make_task("chain"), data / "coref/gum/conllu"
     train, test = (splf.read_samples(task, folder / part) for part in ("train", "dev" if TRIAL else "test"))
-    yield Case(task, drawn(train, 150), drawn(test, 500))
+    yield Case(task, drawn(train, sentences), drawn(test, 500))
 
 
 def table(data: Path) -> Iterator[Case]:
@@ -147,7 +148,8 @@ PARTS = {
     "digits": (digits, [(0, at_random), (0.2, at_random), (0.4, at_random), (0.3, to_next)]),
     "objects": (objects, [(0, at_random), (0.2, at_random)]),
     "motif": (motif, [(0, at_random), (0.2, at_random)]),
-    "chain": (chain, [(0, half_the_tags), (0.2, half_the_tags)]),
+    "chain": (partial(chain, 1000), [(0, half_the_tags), (0.2, half_the_tags)]),
+    "chain-small": (partial(chain, 150), [(0.2, half_the_tags)]),
     "table": (table, [(0, at_random), (0.2, at_random)]),
 }
 
