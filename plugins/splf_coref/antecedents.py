@@ -7,6 +7,7 @@ wrong link.
 
 import itertools
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,15 @@ _ONLY_ROW = np.zeros(1, np.int64)
 class MentionAt(NamedTuple):
     document: Document
     mention: int
+
+
+class MentionKind(IntEnum):
+    """Equal to whether the mention has an antecedent, and named in reports."""
+
+    FIRST, LATER = 0, 1
+
+    def __str__(self) -> str:
+        return f"{self.name.lower()} mention"
 
 
 class AntecedentTask(CorpusTask[MentionAt, int]):
@@ -104,8 +114,8 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
     def is_valid(self, x: MentionAt, y: IntArray, h: int) -> bool:
         return h in self.latents(x, y)
 
-    def stratum(self, x: MentionAt, y: IntArray) -> str:
-        return "later mention" if len(y) else "first mention"
+    def stratum(self, x: MentionAt, y: IntArray) -> MentionKind:
+        return MentionKind(len(y) > 0)
 
     def encode(self, x: MentionAt, y: IntArray, h: int) -> int:
         return h - NEW
