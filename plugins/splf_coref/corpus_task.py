@@ -10,13 +10,13 @@ import numpy as np
 
 from spl_framework import Format, InputError, IntArray, MarkedText, Preset, Reading, Results, Run, Sample, Span, View
 from splf_coref.demo import demo_lines
-from splf_coref.documents import Document, Record, per_document
+from splf_coref.documents import Document, Record, Resolved, per_document
 from splf_coref.features.attributes import stable_hash
 from splf_coref.formats.corpus import Clustered, mention_table, read_corpus, read_records, write_corpus
 from splf_coref.formats.pairs import MAX_FEATURE_INDEX
 from splf_coref.graphs import components, parents
 from splf_coref.options import Options
-from splf_coref.scores import score
+from splf_coref.scores import Clustering, score
 
 X = TypeVar("X")
 H = TypeVar("H")
@@ -70,13 +70,20 @@ class CorpusTask(ABC, Generic[X, H]):
             )
 
     def read(self, reading: Reading) -> list[Sample[X]]:
-        records = read_corpus(reading, self.max_mentions, self.options.span_ends)
+        find = self.options.mentions == "predicted" and reading.purpose != "train"
+        records = read_corpus(reading, self.max_mentions, self.options.span_ends, find)
+        if find or not all(record.document.marked for record in records):
+            return self.raw_samples(records, reading.sources[0].path)
         if reading.purpose == "train":
             _check_learnable([each.entities for each in records if each.entities is not None], reading.sources[0].path)
         elif self._fitted:
             # Test data of the wrong kind is refused now, and not after the training.
             self.check_kind(records[0].document, reading.sources[0].path)
         return self._samples(records)
+
+    def raw_samples(self, records: Sequence[Record], path: Path | None = None) -> list[Sample[X]]:
+        """A sample for each document, whose mentions are to be found. Its prediction's y is a `Resolved`."""
+        raise InputError("this model links marked mentions only; train it again to have it find them", path)
 
     def demo(self, rng: np.random.Generator) -> list[Sample[X]]:
         return self._samples(read_records(demo_lines(rng), Path("demo")))
@@ -118,11 +125,8 @@ class CorpusTask(ABC, Generic[X, H]):
         self.given_features, self._fitted = count, True
 
     def metrics(self, results: Results[X, IntArray, H]) -> dict[str, float]:
-        truth = self._clustered((sample.x, self.true_edges(sample.x, sample.y)) for sample in results.samples)
-        return score(
-            (dict(enumerate(key.tolist())), dict(enumerate(response.tolist())))
-            for (_, key), (_, response) in zip(truth, self._predicted(results), strict=True)
-        )
+        pairs = zip(self._truth(results), self._predicted(results), strict=True)
+        return score((_by_mention(*key), _by_mention(*response)) for key, response in pairs)
 
     def formats(self) -> list[Format]:
         def corpus(name: str | None) -> Any:
@@ -141,7 +145,14 @@ class CorpusTask(ABC, Generic[X, H]):
     def _write(self, format: str | None, results: Results[X, IntArray, H]) -> str:
         return write_corpus(self._predicted(results), format)
 
-    def _predicted(self, results: Results[X, IntArray, H]) -> Clustered:
+    def _truth(self, results: Results[X, Any, H]) -> Clustered:
+        if isinstance(results.samples[0].y, Resolved):
+            return [sample.y for sample in results.samples]
+        return self._clustered((sample.x, self.true_edges(sample.x, sample.y)) for sample in results.samples)
+
+    def _predicted(self, results: Results[X, Any, H]) -> Clustered:
+        if isinstance(results.predictions[0].y, Resolved):
+            return [prediction.y for prediction in results.predictions]
         pairs = zip(results.samples, results.predictions, strict=True)
         return self._clustered((sample.x, self.edges_of(sample.x, prediction.h)) for sample, prediction in pairs)
 
@@ -160,6 +171,10 @@ class CorpusTask(ABC, Generic[X, H]):
             latents = zip(own, run.latents(own), strict=True)
             views.append(_marked(document, np.concatenate([self.edges_of(run.samples[r].x, h) for r, h in latents])))
         return views
+
+
+def _by_mention(document: Document, entities: IntArray) -> Clustering:
+    return dict(zip(document.mentions, entities.tolist(), strict=True))
 
 
 def _check_learnable(clusterings: Sequence[IntArray], path: Path) -> None:

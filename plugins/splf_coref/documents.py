@@ -70,6 +70,12 @@ class Document:
         The head that the file gives a mention, counted from 1 within it. It is written back, and is no feature.
     may_end_in_part
         Whether the name is a ``doc_key``, in which e2e-coref joins name and part as ``name_2``.
+    marked
+        False for raw text, whose mentions are still to be found.
+    found
+        Whether a model found the mentions, so that the layout knows nothing of them.
+    source, offsets
+        The original text, if the tokens were cut from one, and a row (start, stop) for each token's characters in it.
     """
 
     name: str
@@ -82,6 +88,10 @@ class Document:
     after: list["Document"] = field(default_factory=list)
     stated_heads: dict[Mention, int] = field(default_factory=dict)
     may_end_in_part: bool = False
+    marked: bool = True
+    found: bool = False
+    source: str | None = None
+    offsets: IntArray | None = None
 
     def __repr__(self) -> str:
         return f"Document({self.name!r}, {len(self.mentions)} mentions)"
@@ -97,6 +107,13 @@ class Record(NamedTuple):
     document: Document
     entities: IntArray | None
     line: int
+
+
+class Resolved(NamedTuple):
+    """A document with its mentions, and the entity of each. It is the y of a sample of raw text."""
+
+    document: Document
+    entities: IntArray
 
 
 def check_size(mentions: int, limit: int, path: Path, line: int) -> None:

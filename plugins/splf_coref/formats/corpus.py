@@ -21,9 +21,10 @@ _MISSING_VALUES = frozenset(("null", "none", "nil", "nan", "na", "n/a", "undefin
 Clustered = Sequence[tuple[Document, IntArray]]
 
 
-def read_corpus(reading: Reading, max_mentions: int, span_ends: str | None = None) -> list[Record]:
-    """Every document that has mentions."""
+def read_corpus(reading: Reading, max_mentions: int, span_ends: str | None = None, find: bool = False) -> list[Record]:
+    """Every document that has mentions; or, if the mentions are to be found, every document."""
     records: list[Record] = []
+    predicting = reading.purpose == "predict"
     for source in reading.sources:
         if source.label is not None:
             raise InputError("coref takes its labels from the files; give the path without LABEL=", source.path)
@@ -31,19 +32,20 @@ def read_corpus(reading: Reading, max_mentions: int, span_ends: str | None = Non
         for path in _corpus_files(source.path):
             for record in read_records(read_lines(path), path, span_ends):
                 check_size(len(record.document.mentions), max_mentions, path, record.line)
-                if record.entities is None and reading.purpose != "predict":
+                if record.entities is None and not predicting:
                     raise InputError(f"the entities are not given; label them to {reading.purpose}", path, record.line)
                 found.append(record)
                 if record.document.mentions and (doubt := doubt_about_words(record.document)):
                     doubts.append(f"{path}, line {record.line}: {doubt}")
         if doubts:
             warn(doubts[0] + (f" ({len(doubts)} documents are in doubt)" if doubts[1:] else ""))
-        if not any(record.document.mentions for record in found):
-            raise InputError("no mention is marked; coref links given mentions, so mark them first", source.path)
+        if not any(each.mentions or not each.marked for each, _, _ in found) and not (find and predicting):
+            advice = ", or have them found with -o mentions=predicted" if predicting else ""
+            raise InputError(f"no mention is marked; mark them first{advice}", source.path)
         records.extend(found)
     if len({record.document.pairs is None for record in records}) > 1:
         raise InputError("the data mixes text with pair features; give one kind", reading.sources[0].path)
-    return _with_mentions(records)
+    return records if find else _with_mentions(records)
 
 
 def _corpus_files(path: Path) -> list[Path]:
@@ -111,7 +113,7 @@ def _with_mentions(records: list[Record]) -> list[Record]:
     kept: list[Record] = []
     leading: list[Document] = []
     for record in records:
-        if record.document.mentions:
+        if record.document.mentions or not record.document.marked:
             kept.append(record)
         else:
             (kept[-1].document.after if kept else leading).append(record.document)
