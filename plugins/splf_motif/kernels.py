@@ -16,11 +16,15 @@ N_WORDS = N_CODES**WORD
 
 
 @compiled
-def words_of(codes: IntArray) -> IntArray:
-    words = np.empty(len(codes), np.uint16)
+def words_of(codes: IntArray, bounds: IntArray, firsts: IntArray, total: int) -> IntArray:
+    """Each sequence's words, laid from ``firsts[r]`` on, with unknown bases between the sequences."""
+    words = np.full(total, UNKNOWN, np.uint16)
+    for row in range(len(firsts)):
+        for place in range(bounds[row + 1] - bounds[row]):
+            words[firsts[row] + place] = codes[bounds[row] + place]
     word = N_WORDS - 1
-    for place in range(len(codes) - 1, -1, -1):
-        word = word % (N_WORDS // N_CODES) * N_CODES + codes[place]
+    for place in range(total - 1, -1, -1):
+        word = word % (N_WORDS // N_CODES) * N_CODES + words[place]
         words[place] = word
     return words
 

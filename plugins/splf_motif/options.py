@@ -8,13 +8,18 @@ from spl_framework import Preset, option
 
 @dataclass(frozen=True)
 class MotifOptions:
-    width: int | None = option(None, "The motif's width. By default the data decides.", minimum=2, maximum=100)
+    width: int | None = option(None, "Each motif's width. By default the data decides.", minimum=2, maximum=100)
+    motifs: int = option(
+        10, "The most motifs to find. The search ends at one that is not significant.", minimum=1, maximum=50
+    )
     strands: Literal["both", "forward"] = option("both", "Where a site may lie in DNA. RNA has one strand.")
     background: int = option(
         0, "Score a site against the words of this length that it replaces; 0 for none.", minimum=0, maximum=3
     )
     skip_last: int = option(0, "Leave out this many windows at the end of each sequence.", minimum=0, maximum=100)
-    start: Literal["enriched", "random"] = option("enriched", "First sites: from enriched words, or at random.")
+    start: Literal["enriched", "random"] = option(
+        "enriched", "First sites: from enriched words, or at random for one motif."
+    )
     trim_linker: bool = option(True, "Look for no site in an end that nearly all bound sequences share.")
     balance: bool = option(True, "Give both classes the same total weight.", reading=True)
     positives: int | None = option(

@@ -1,100 +1,82 @@
-"""A first guess at the motif and its width, grown from the words that are most enriched in bound sequences."""
+"""A first guess at one motif and its width, grown from the words that are most enriched in bound sequences."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from spl_framework import AnyArray, FloatArray, IntArray
-from splf_motif.alphabet import UNKNOWN, join
-from splf_motif.linker import thinned
-from splf_motif.scanner import Scanner
-from splf_motif.windows import Shape, WindowBatch
+from spl_framework import FloatArray, IntArray
+from splf_motif.alphabet import join
+from splf_motif.windows import Shape, Track, WindowBatch
+from splf_motif.words import enriched_words, enrichment
 
 NARROWEST, _WIDEST = 6, 30
-_WORD_LENGTHS = (5, 6, 8)
-_WORDS_PER_LENGTH = 4
-_ROUNDS = 6
-_MOST_BASES = 300_000
+# All words get the first rounds, and the best few the rest.
+_FIRST_ROUNDS, _FINALISTS, _LAST_ROUNDS = 2, 3, 4
 _BITS_PER_COLUMN = 0.06
 _SHARE_OFF_THE_END = 0.15
 
 
 @dataclass(frozen=True)
+class Seed:
+    """A log-odds matrix, and the score from which a window is a site."""
+
+    log_odds: FloatArray
+    cut: float
+
+    @property
+    def weights(self) -> FloatArray:
+        """The matrix under which sites score above 0."""
+        return self.log_odds - self.cut / len(self.log_odds)
+
+
+@dataclass(frozen=True)
 class _Candidate:
-    """A matrix, each position's information above chance, and how well it tells the classes apart."""
+    """A matrix, each position's information above chance, its sites, and how well they tell the classes apart."""
 
     log_odds: FloatArray
     gains: FloatArray
+    rows: IntArray
+    centres: IntArray
     enrichment: float
 
 
-def find_seed(scanner: Scanner, bound: Sequence[str], control: Sequence[str], width: int | None) -> FloatArray:
-    """A log-odds matrix with a row for each position. Without a width, the data decides it."""
-    bound, control = ([scanner.searched(x) for x in _sampled(sequences)] for sequences in (bound, control))
-    strands = scanner.shape.strands
-    grower = _Grower(bound, control, strands)
-    words = [word for length in _WORD_LENGTHS for word in _enriched_words(bound, control, length, strands)]
-    best = max(map(grower.grow, words), key=lambda candidate: candidate.enrichment)
-    # No flanks are added: they would rule out sites at a sequence's very ends.
-    width = width or max(min(len(best.gains), max(map(len, bound))), NARROWEST)
-    if (spare := width - len(best.gains)) >= 0:
-        return np.pad(best.log_odds, ((spare // 2, spare - spare // 2), (0, 0)))
-    start = int(np.convolve(best.gains, np.ones(width), "valid").argmax())
-    return best.log_odds[start : start + width]
+def best_cut(bound: FloatArray, control: FloatArray) -> tuple[float, float]:
+    """The score above which bound sequences' best sites most outnumber controls', and that enrichment."""
+    bound, control = np.sort(bound), np.sort(control)
+    cuts = bound - 1e-9
+    hits = [len(side) - np.searchsorted(side, cuts) for side in (bound, control)]
+    enrichments = enrichment(hits[0], hits[1], len(bound), len(control))
+    return float(cuts[enrichments.argmax()]), float(enrichments.max())
 
 
-def _enrichment(bound_hits: AnyArray, control_hits: AnyArray, n_bound: int, n_control: int) -> FloatArray:
-    """The z-score of the difference between the shares of bound and of control sequences that have a hit."""
-    pooled = (bound_hits + control_hits + 0.5) / (n_bound + n_control + 1)
-    spread = np.sqrt(pooled * (1 - pooled) * (1 / n_bound + 1 / n_control))
-    return (bound_hits / n_bound - control_hits / n_control) / spread
+class Grower:
+    """Turns words into a matrix, by aligning the best sites and counting their bases, a few times over."""
 
-
-def _sampled(sequences: Sequence[str]) -> Sequence[str]:
-    mean_length = sum(map(len, sequences)) / len(sequences)
-    return thinned(sequences, max(int(_MOST_BASES / max(mean_length, 30)), 500))
-
-
-def _enriched_words(bound: Sequence[str], control: Sequence[str], length: int, strands: int) -> list[IntArray]:
-    hits = [_sequences_with_each_word(sequences, length, strands) for sequences in (bound, control)]
-    scores = np.where(hits[0] > 0, _enrichment(hits[0], hits[1], len(bound), len(control)), -np.inf)
-    return [word // 4 ** np.arange(length) % 4 for word in np.argsort(-scores, kind="stable")[:_WORDS_PER_LENGTH]]
-
-
-def _sequences_with_each_word(sequences: Sequence[str], length: int, strands: int) -> IntArray:
-    codes, bounds = join([sequence + "N" for sequence in sequences] + ["N" * length])
-    n = len(codes) - length
-    forward, reverse, known = np.zeros(n, np.int64), np.zeros(n, np.int64), np.ones(n, bool)
-    for place in range(length):
-        bases = codes[place : place + n].astype(np.int64)
-        forward += bases * 4**place
-        reverse += (3 - bases) * 4 ** (length - 1 - place)
-        known &= bases != UNKNOWN
-    words = np.minimum(forward, reverse) if strands == 2 else forward
-    owners = np.repeat(np.arange(len(sequences)), np.diff(bounds)[:-1])
-    pairs = np.sort((owners * 4**length + words)[known])
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % 4**length, minlength=4**length)
-
-
-class _Grower:
-    """Turns a word into a matrix, by aligning the best sites and counting their bases, a few times over."""
-
-    def __init__(self, bound: Sequence[str], control: Sequence[str], strands: int) -> None:
+    def __init__(self, bound: Sequence[str], control: Sequence[str], strands: int, width: int | None) -> None:
         # The frame may hang over a sequence's ends, since only its middle need be motif.
-        margin = "N" * (_WIDEST // 2 - 3)
-        self.batch = WindowBatch(Shape(_WIDEST, strands), [margin + x + margin for x in (*bound, *control)])
-        self.n_bound, self.n_control = len(bound), len(control)
+        self.frame = Shape(_WIDEST, strands, flank=(_WIDEST - NARROWEST) // 2)
+        self.track = Track([*bound, *control], [self.frame, Shape(max(width or 0, _WIDEST), strands)])
+        self.batch = WindowBatch(self.frame, self.track)
+        self.n_bound, self.width = len(bound), width
         counts = np.bincount(join(bound)[0], minlength=4)[:4] + 1.0
         counts = counts + counts[::-1] if strands == 2 else counts
         self.background = counts / counts.sum()
 
-    def grow(self, word: IntArray) -> _Candidate:
-        log_odds = np.zeros((_WIDEST, 4))
-        log_odds[np.arange(len(word)) + (_WIDEST - len(word)) // 2, word] = 1.0
-        rows, latents, _ = self._sites(log_odds)
-        for _ in range(_ROUNDS):
-            sites = self.batch.class_features(rows, np.zeros_like(rows), latents).reshape(len(rows), _WIDEST, 4)
+    def find(self) -> Seed:
+        words = enriched_words(self.track, self.n_bound, self.frame.strands)
+        grown = [self._grown(self._placed(np.eye(4)[word], np.ones(len(word))), _FIRST_ROUNDS) for word in words]
+        finalists = sorted(grown, key=lambda candidate: -candidate.enrichment)[:_FINALISTS]
+        return self._seed(max((self._grown(each, _LAST_ROUNDS) for each in finalists), key=lambda c: c.enrichment))
+
+    def refine(self, seed: Seed) -> Seed:
+        matrix = seed.log_odds[max(len(seed.log_odds) - _WIDEST, 0) // 2 :][:_WIDEST]
+        return self._seed(self._grown(self._placed(matrix, np.ones(len(matrix))), _FIRST_ROUNDS))
+
+    def _grown(self, candidate: _Candidate, rounds: int) -> _Candidate:
+        for _ in range(rounds):
+            rows = candidate.rows
+            sites = self.batch.class_features(rows, np.zeros_like(rows), candidate.centres).reshape(len(rows), -1, 4)
             shares = (sites.sum(axis=0) + 2 * self.background) / (len(rows) + 2)
             log_odds = np.log2(shares / self.background)
             # Chance alone gives a column about 2.2 / n bits.
@@ -102,22 +84,33 @@ class _Grower:
             # A column that lies off the end of many sequences would cost the model their sites.
             gains -= 2 * np.maximum((sites[:, :, 0] == 0.25).mean(axis=0) - _SHARE_OFF_THE_END, 0)
             start, end = _best_stretch(gains)
-            log_odds[:start] = log_odds[end:] = 0.0
-            # Centred again, the motif has room to grow on both sides.
-            shift = (_WIDEST - start - end) // 2
-            log_odds, gains = np.roll(log_odds, shift, axis=0), gains[start:end]
-            rows, latents, score = self._sites(log_odds)
-        return _Candidate(log_odds[start + shift : end + shift], gains, score)
+            candidate = self._placed(log_odds[start:end], gains[start:end])
+        return candidate
 
-    def _sites(self, log_odds: FloatArray) -> tuple[IntArray, IntArray, float]:
-        """The bound sequences' sites above the cut that best tells them from controls, and its enrichment."""
-        latents, scores = self.batch.best_sites(self.batch.shape.tables(log_odds.ravel()))
-        bound, control = np.sort(scores[: self.n_bound]), np.sort(scores[self.n_bound :])
-        cuts = bound - 1e-9
-        hits = [len(side) - np.searchsorted(side, cuts) for side in (bound, control)]
-        enrichments = _enrichment(hits[0], hits[1], self.n_bound, self.n_control)
-        rows = np.flatnonzero(scores[: self.n_bound] >= cuts[enrichments.argmax()])
-        return rows, latents[rows], float(enrichments.max())
+    def _placed(self, log_odds: FloatArray, gains: FloatArray) -> _Candidate:
+        """Centred in the frame, the motif has room to grow on both sides."""
+        # An even width has the frame's centre on either strand, so its h is the frame's.
+        width = max(len(log_odds) + len(log_odds) % 2, NARROWEST)
+        latents, scores = self._scan(_widened(log_odds, width), (width - NARROWEST) // 2)
+        cut, score = best_cut(scores[: self.n_bound], scores[self.n_bound :])
+        rows = np.flatnonzero(scores[: self.n_bound] >= cut)
+        return _Candidate(log_odds, gains, rows, latents[rows], score)
+
+    def _seed(self, best: _Candidate) -> Seed:
+        width = self.width or max(min(len(best.gains), int(self.track.lengths[: self.n_bound].max())), NARROWEST)
+        start = int(np.convolve(best.gains, np.ones(width), "valid").argmax()) if width < len(best.gains) else 0
+        log_odds = _widened(best.log_odds[start : start + width], width)
+        _, scores = self._scan(log_odds, 0)
+        return Seed(log_odds, best_cut(scores[: self.n_bound], scores[self.n_bound :])[0])
+
+    def _scan(self, log_odds: FloatArray, flank: int) -> tuple[IntArray, FloatArray]:
+        shape = Shape(len(log_odds), self.frame.strands, flank=flank)
+        return WindowBatch(shape, self.track).best_sites(shape.tables(log_odds.ravel()))
+
+
+def _widened(matrix: FloatArray, width: int) -> FloatArray:
+    spare = width - len(matrix)
+    return np.pad(matrix, ((spare // 2, spare - spare // 2), (0, 0)))
 
 
 def _best_stretch(gains: FloatArray) -> tuple[int, int]:

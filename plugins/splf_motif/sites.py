@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from spl_framework import FloatArray, Format, IntArray, Results, warn
 from spl_framework.files import csv_text
 from splf_motif.all_sites import COLUMNS, every_site, regions_of
@@ -12,6 +14,7 @@ from splf_motif.alphabet import BOUND, is_rna
 from splf_motif.linker import thinned
 from splf_motif.options import MotifOptions
 from splf_motif.scanner import Scanner
+from splf_motif.views import motif_ids, motifs_of
 
 _GENOME_COLUMNS = ("chrom", "genome_start", "genome_end", "genome_strand")
 
@@ -25,24 +28,27 @@ def site_formats(scanner: Scanner, options: MotifOptions) -> list[Format]:
     ]
 
 
-def scan_results(scanner: Scanner, results: Results) -> tuple[IntArray, FloatArray]:
-    """The best site of every sequence. A prediction of control has none, so they are found afresh."""
+def scan_results(scanner: Scanner, results: Results) -> tuple[IntArray, IntArray, FloatArray]:
+    """Each sequence's best motif, its h and the whole score. A prediction of control has no site, so it is sought."""
     sequences = [sample.x for sample in results.samples]
     if short := scanner.count_too_short(sequences):
         warn(
-            f"{short:,} of {len(sequences):,} sequences are too short for the motif of {scanner.shape.width} bases; "
+            f"{short:,} of {len(sequences):,} sequences are too short for the motif of {scanner.shape.core} bases; "
             "they are scored as if filled up with N, and get no site"
         )
     if scanner.shape.strands == 2 and is_rna(thinned(sequences, 1000)):
         warn("the sequences hold U, as RNA does, but this model searches both strands; train one with -o alphabet=rna")
-    return scanner.best_sites(results.w, sequences)
+    latents, scores = scanner.best_sites(scanner.tables(results.w), sequences)
+    motifs = scores.argmax(axis=0)
+    return motifs, latents[motifs, np.arange(len(motifs))], scanner.total(results.w, scores)
 
 
 def _rows(scanner: Scanner, results: Results) -> Iterator[dict[str, Any]]:
-    latents, scores = scan_results(scanner, results)
-    columns = zip(results.samples, results.predictions, latents.tolist(), scores.tolist(), strict=True)
-    for number, (sample, guess, h, score) in enumerate(columns, 1):
-        site = scanner.site(sample.x, h)
+    found = (column.tolist() for column in scan_results(scanner, results))
+    names = motif_ids(motifs_of(results.summary), scanner.bases) if scanner.has_several else []
+    columns = zip(results.samples, results.predictions, *found, strict=True)
+    for number, (sample, guess, motif, h, score) in enumerate(columns, 1):
+        site = scanner.site(sample.x, h, motif)
         yield {
             "name": sample.name or str(number),
             "class": guess.y,
@@ -52,6 +58,7 @@ def _rows(scanner: Scanner, results: Results) -> Iterator[dict[str, Any]]:
             "strand": site and site.strand,
             "site": site and site.letters,
             **({"p_bound": dict(guess.probabilities)[BOUND]} if guess.probabilities else {}),
+            **({"motif": site and names[motif]} if names else {}),
         }
 
 

@@ -1,5 +1,6 @@
 """The motif task: y says whether a protein binds a sequence, and h says where and on which strand."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from spl_framework import (
+    AnyArray,
     ClassTask,
     FloatArray,
     Format,
@@ -24,12 +26,14 @@ from spl_framework import (
 from splf_motif.alphabet import BOUND, CONTROL, is_rna
 from splf_motif.collection import read_collection
 from splf_motif.demo import planted_samples
+from splf_motif.discovery import Found, discover
 from splf_motif.linker import Linker, find_linker, thinned
 from splf_motif.matching import with_matches
 from splf_motif.options import PAPER, MotifOptions
 from splf_motif.reading import read_sequences
 from splf_motif.scanner import Scanner
-from splf_motif.seeding import NARROWEST, find_seed
+from splf_motif.seeding import NARROWEST
+from splf_motif.several import SeveralBatch
 from splf_motif.sites import scan_results, site_formats
 from splf_motif.summary import summarise_run
 from splf_motif.views import motif_table, report_views
@@ -38,10 +42,11 @@ from splf_motif.writers import formats_of
 
 _SHIFTS = (-1, 1, -2, 2)
 _TELLING_SEQUENCES = 1000
+_FLANK = 3
 
 
 class MotifTask(ClassTask[str]):
-    """Find the DNA motif that tells bound sequences from controls.
+    """Find the DNA motifs that tell bound sequences from controls.
 
     x is a string of nucleotide letters, and y is "bound" or "control".
     """
@@ -50,24 +55,41 @@ class MotifTask(ClassTask[str]):
     presets: Mapping[str, Preset] = {"paper": PAPER}
     classes = (BOUND, CONTROL)
     batch_size = 8192
+    state_version = 2
 
     def __init__(self, options: MotifOptions) -> None:
         self.options = options
         self._known = [] if options.known is None else read_collection(Path(options.known).expanduser())
-        self._adopt(np.zeros((options.width or NARROWEST, 4)), Linker(), options.alphabet == "rna")
+        self._adopt([np.zeros((options.width or NARROWEST, 4))], 0, Linker(), options.alphabet == "rna")
+        self._log10_evalues: list[float] | None = None
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update({"_known": [], "_log10_evalues": None, **attributes})
+        if "_seed" in attributes:  # Pickled by version 0.1, with its one motif.
+            self._adopt([vars(self).pop("_seed")], 0, self.scanner.linker, self.scanner.rna)
 
     @property
     def n_features(self) -> int:
-        return self.scanner.shape.n_features
+        return sum(shape.n_features for shape in self.scanner.shapes) + self.scanner.has_several
+
+    @property
+    def code_type(self) -> type:
+        return object if self.scanner.has_several else np.int64
+
+    @property
+    def default_solver(self) -> str:
+        """From good first sites, a lower objective than CCCP's predicts no better."""
+        return "spl-plus" if self.options.start == "random" else "cccp"
 
     def joint_feature(self, x: str, y: str, h: int) -> FloatArray:
-        rows, classes, latents = np.array([[0], [self.classes.index(y)], [h]])
-        return self.scanner.batch([x]).class_features(rows, classes, latents)[0].astype(np.float64)
+        codes: AnyArray = np.array([self.encode(x, y, h)], self.code_type)
+        return np.asarray(self.scanner.batch([x]).features(np.zeros(1, np.int64), codes)[0], np.float64)
 
     def n_latents(self, x: str, y: str) -> int:
-        return self.scanner.shape.n_latents(len(self.scanner.searched(x))) if y == BOUND else 1
+        length, none = len(self.scanner.searched(x)), self.scanner.has_several
+        return math.prod(shape.n_latents(length) + none for shape in self.scanner.shapes) if y == BOUND else 1
 
-    def batch(self, samples: Sequence[Sample[str]]) -> WindowBatch:
+    def batch(self, samples: Sequence[Sample[str]]) -> WindowBatch | SeveralBatch:  # type: ignore[override]
         return self.scanner.batch([sample.x for sample in samples], self.labels(samples))
 
     def initial_latent(self, x: str, y: str, rng: np.random.Generator) -> int:
@@ -75,10 +97,18 @@ class MotifTask(ClassTask[str]):
             return 0
         if self.options.start == "random":
             return super().initial_latent(x, y, rng)
-        return int(self.scanner.batch([x]).best_sites(self._seed_tables)[0][0])
+        h = 0
+        for batch, tables in reversed([*zip(self.scanner.windows([x]), self._seed_tables, strict=True)]):
+            (site,), (score,) = batch.best_sites(tables)
+            if not self.scanner.has_several:
+                return int(site)
+            h = h * (int(batch.counts[0]) * batch.shape.strands + 1) + (int(site) + 1 if score > 0 else 0)
+        return h
 
     def moves(self, w: FloatArray) -> Sequence[FloatArray]:
-        """The motif shifted each way. A column that comes in is flat, at the mean of one that left."""
+        """A lone motif shifted each way. A column that comes in is flat, at the mean of one that left."""
+        if self.scanner.has_several or self.scanner.shape.flank:
+            return []  # Flanks see both ways already, and a shift would push the site off its core.
         shape, moved = self.scanner.shape, []
         for shift in (shift for shift in _SHIFTS if abs(shift) < shape.width):
             matrix = np.roll(shape.matrix(w), shift, axis=0)
@@ -107,22 +137,34 @@ class MotifTask(ClassTask[str]):
                     "as a linker; -o trim_linker=false keeps them"
                 )
         rna = self._takes_as_rna(bound, control)
-        self._adopt(np.zeros((options.width or NARROWEST, 4)), linker, rna)
+        self._adopt([np.zeros((options.width or NARROWEST, 4))], 0, linker, rna)
         if options.width is None or options.start == "enriched":
-            self._adopt(find_seed(self.scanner, bound, control, options.width), linker, rna)
-        width = self.scanner.shape.width
+            found = self._discover(samples)
+            seeded = options.start == "enriched"
+            self._adopt([each.seed.weights for each in found], _FLANK * (seeded and not options.width), linker, rna)
+            self._log10_evalues = [each.log10_evalue for each in found] if seeded else None
+        width = self.scanner.shape.core
         if all(len(self.scanner.searched(x)) < width for x in bound):
             raise InputError(
                 f"every bound sequence is too short for a motif of {width} bases; give longer ones or a lower -o width"
             )
 
     def state(self) -> Mapping[str, Any]:
-        linker = self.scanner.linker
-        return {"seed": self._seed, "linker": [linker.head, linker.tail], **({"rna": True} if self.scanner.rna else {})}
+        scanner = self.scanner
+        return {
+            "seed": np.concatenate(self._seeds),
+            "widths": [len(seed) for seed in self._seeds],
+            "flank": scanner.shape.flank,
+            "log10_evalues": self._log10_evalues,
+            "linker": [scanner.linker.head, scanner.linker.tail],
+            "rna": scanner.rna,
+        }
 
     def restore(self, state: Mapping[str, Any], version: int) -> None:
+        seeds = np.split(np.asarray(state["seed"], np.float64), np.cumsum(state.get("widths", ()), dtype=int)[:-1])
         head, tail = map(str, state["linker"])
-        self._adopt(np.asarray(state["seed"], np.float64), Linker(head, tail), bool(state.get("rna")))
+        self._adopt(seeds, int(state.get("flank", 0)), Linker(head, tail), bool(state.get("rna")))
+        self._log10_evalues = state.get("log10_evalues")
 
     def read(self, reading: Reading) -> Sequence[Sample[str]]:
         return read_sequences(reading, self.options)
@@ -135,7 +177,7 @@ class MotifTask(ClassTask[str]):
         return planted_samples(rng)
 
     def metrics(self, results: Results[str, str, int]) -> Mapping[str, float]:
-        _, scores = scan_results(self.scanner, results)
+        *_, scores = scan_results(self.scanner, results)
         is_bound = np.array([sample.y == BOUND for sample in results.samples])
         metrics = dict(super().metrics(results))
         if is_bound.any() and not is_bound.all():
@@ -146,7 +188,7 @@ class MotifTask(ClassTask[str]):
         return [*site_formats(self.scanner, self.options), *formats_of(self.scanner, self._known)]
 
     def summarise(self, run: Run) -> Summary:
-        summary = summarise_run(self.scanner, run)
+        summary = summarise_run(self.scanner, self._seed_tables, self._log10_evalues, run)
         return Summary(with_matches(summary.values, self._known), summary.steps)
 
     def summary_table(self, summary: Mapping[str, Any]) -> TableView:
@@ -166,14 +208,34 @@ class MotifTask(ClassTask[str]):
             )
         return rna
 
-    def _adopt(self, seed: FloatArray, linker: Linker, rna: bool) -> None:
-        """The seed matrix fixes the width, and places the first sites."""
+    def _discover(self, samples: Sequence[Sample[str, str]]) -> list[Found]:
+        options = self.options
+        found = discover(
+            [self.scanner.searched(sample.x) for sample in samples],
+            np.array([sample.y == BOUND for sample in samples]),
+            [sample.group for sample in samples],
+            self.scanner.shape.strands,
+            options.width,
+            options.motifs if options.start == "enriched" else 1,
+        )
+        if not found[0].is_significant:
+            warn(
+                f"no motif is significant: the best has an E-value of {10 ** found[0].log10_evalue:.2g} on held-out "
+                "sequences. It is reported all the same, but may be chance"
+            )
+        return found
+
+    def _adopt(self, seeds: Sequence[FloatArray], flank: int, linker: Linker, rna: bool) -> None:
+        """The seed matrices fix the widths, and place the first sites."""
         options = self.options
         strands = 2 if options.strands == "both" and not rna else 1
-        shape = Shape(len(seed), strands, options.background, options.skip_last)
-        self.scanner = Scanner(shape, linker, rna)
-        self._seed = seed
-        self._seed_tables = shape.tables(np.append(seed, np.zeros(shape.n_features - seed.size)))
+        shapes = [Shape(len(seed) + 2 * flank, strands, options.background, options.skip_last, flank) for seed in seeds]
+        self.scanner = Scanner(tuple(shapes), linker, rna)
+        self._seeds = seeds
+        self._seed_tables = [
+            shape.tables(np.pad(seed.ravel(), (4 * flank, shape.n_features - seed.size - 4 * flank)))
+            for shape, seed in zip(shapes, seeds, strict=True)
+        ]
 
 
 def area_under_roc(bound: FloatArray, control: FloatArray) -> float:

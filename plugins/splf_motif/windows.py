@@ -54,12 +54,20 @@ def _omers(background: int) -> Omers:
 
 @dataclass(frozen=True)
 class Shape:
-    """The form of a model. h is ``start × strands + strand``, where strand 1 is the reverse."""
+    """The form of one motif. h is ``start × strands + strand``, where strand 1 is the reverse.
+
+    `width` includes a `flank` on each side, which is scored but is no part of the site, and may pass a sequence's end.
+    """
 
     width: int
     strands: int
     background: int = 0
     tail: int = 0
+    flank: int = 0
+
+    @property
+    def core(self) -> int:
+        return self.width - 2 * self.flank
 
     @property
     def n_features(self) -> int:
@@ -73,7 +81,7 @@ class Shape:
     @property
     def shortest(self) -> int:
         """The length that holds one window. Shorter sequences are filled up with N."""
-        return self.width + self.overrun + self.tail
+        return self.core + self.overrun + self.tail
 
     def n_latents(self, length: int) -> int:
         return self.strands * max(length - self.shortest + 1, 1)
@@ -107,17 +115,26 @@ class Shape:
         return terms[::-1, _omers(self.background).oriented[1, : terms.shape[1]]]
 
 
-class WindowBatch(ClassBatch):
-    """Sequences laid end to end as overlapping words. Class 0 is bound and class 1 is control."""
+class Track:
+    """Sequences laid end to end as overlapping words, with room between them for any of these motifs."""
 
-    def __init__(self, shape: Shape, sequences: Sequence[str], labels: IntArray | None = None) -> None:
-        super().__init__(np.full(len(sequences), -1) if labels is None else labels, 2)
-        shortest = shape.shortest
-        codes, bounds = join([sequence.ljust(shortest, "N") for sequence in sequences])
-        self.shape = shape
-        self.words = kernels.words_of(codes)
-        self.firsts = bounds[:-1]
-        self.counts = bounds[1:] - self.firsts - (shortest - 1)
+    def __init__(self, sequences: Sequence[str], shapes: Sequence[Shape]) -> None:
+        codes, bounds = join(sequences)
+        gap = max(shape.flank for shape in shapes)
+        self.lengths = bounds[1:] - bounds[:-1]
+        room = np.maximum(self.lengths, max(shape.shortest for shape in shapes)) + gap
+        self.firsts = room.cumsum() - room + gap
+        self.words = kernels.words_of(codes, bounds, self.firsts, int(room.sum()) + gap)
+
+
+class WindowBatch(ClassBatch):
+    """The windows of one motif. Class 0 is bound and class 1 is control."""
+
+    def __init__(self, shape: Shape, track: Track, labels: IntArray | None = None) -> None:
+        super().__init__(np.full(len(track.firsts), -1) if labels is None else labels, 2)
+        self.shape, self.words = shape, track.words
+        self.firsts = track.firsts - shape.flank
+        self.counts = np.maximum(track.lengths - (shape.shortest - 1), 1)
         self.offsets = tuple(range(0, shape.width, kernels.WORD - shape.overrun))
 
     def best_latents(self, w: FloatArray, rows: IntArray) -> BestLatents:
@@ -148,6 +165,6 @@ class WindowBatch(ClassBatch):
         return self.shape.untabled(tallies)
 
     def count_bases(self, rows: IntArray, latents: IntArray) -> FloatArray:
-        """The count matrix of these sites."""
+        """The count matrix of these sites, without the flanks."""
         features = self.class_features(rows, np.zeros_like(rows), latents)
-        return self.shape.matrix(features.sum(axis=0, dtype=np.float64))
+        return self.shape.matrix(features.sum(axis=0, dtype=np.float64))[self.shape.flank :][: self.shape.core]

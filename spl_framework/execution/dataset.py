@@ -107,7 +107,11 @@ class Dataset(AbstractContextManager["Dataset"]):
         with blamed("task", self.task, "encode"):
             encode = self.task.encode
             codes = [encode(sample.x, sample.y, h) for sample, h in pairs]
-            return np.array(codes, np.int64) if self.numbered else opaque(codes, len(codes))
+            return (
+                np.array(codes, getattr(self.task, "code_type", np.int64))
+                if self.numbered
+                else opaque(codes, len(codes))
+            )
 
     def decode(self, rows: Iterable[int], codes: AnyArray) -> list[tuple[Any, Any]]:
         if not self.batched:

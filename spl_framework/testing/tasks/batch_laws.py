@@ -122,7 +122,9 @@ def some_candidates(bench: TaskBench, case: TaskCase) -> list[tuple[int, Candida
 
 def encoded(bench: TaskBench, candidates: Sequence[Candidate]) -> AnyArray:
     codes = [bench.task.encode(each.sample.x, each.y, each.h) for each in candidates]
-    return opaque(codes, len(codes)) if bench.structured else np.array(codes, np.int64)
+    return (
+        opaque(codes, len(codes)) if bench.structured else np.array(codes, getattr(bench.task, "code_type", np.int64))
+    )
 
 
 def decoded(bench: TaskBench, sample: Sample, code: Any) -> Candidate:
