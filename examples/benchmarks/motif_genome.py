@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from measure import print_table, splf
 
-MOTIFS = ("TTGCATGACGTA", "CCTAAGGTCAAC", "GAGTCCGATTAG", "ACGGTATCTGCC", "TCAGCGAATGGT")
+MOTIFS = ("TTGCATGACGTA", "CCTAAGGTCAAC", "GGGCTTTACACA", "ACGGTATCTGCC", "TCAGCGAATGGT")
 PEAKS = 2000
 LINE = 50
 

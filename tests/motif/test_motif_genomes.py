@@ -321,6 +321,14 @@ def test_sites_lie_where_they_were_planted(study, data, sites):
     assert share_found(planted[FIRST], rows) > 0.95
 
 
+def test_both_planted_motifs_are_found_from_the_peaks(study):
+    folder, _, planted = study
+    rows = cells(predicted(folder, "genome.fa", sites="all"))
+    by_motif = [[row for row in rows if row[6] == name] for name in {row[6] for row in rows}]
+    shares = [[share_found(sites, own) for sites in planted.values()] for own in by_motif]
+    assert sorted(np.round(shares, 1).tolist()) == [[0, 1], [1, 0]]
+
+
 def test_tables_agree_with_bed(study):
     folder = study[0]
     for sites, columns in (("all", "start end strand"), ("best", "genome_start genome_end genome_strand")):
