@@ -18,7 +18,7 @@ PUBLIC_MODULES = {
     "spl_framework": "spl_framework.public",
     **{
         f"spl_framework.{name}": f"spl_framework.{name}"
-        for name in ("files", "linalg", "datasets", "testing", "sklearn")
+        for name in ("files", "linalg", "datasets", "pretrained", "testing", "sklearn")
     },
 }
 KINDS = "Functions", "Classes", "Protocols", "Errors and warnings", "Types and constants"

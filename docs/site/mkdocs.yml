@@ -28,6 +28,7 @@ nav:
       - start/solvers.md
       - start/wrong-labels.md
       - start/data.md
+      - start/pretrained.md
       - start/reports.md
       - start/compare.md
       - start/cluster.md

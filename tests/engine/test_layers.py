@@ -9,9 +9,10 @@ import pytest
 ROOT = Path(__file__).parents[2]
 ENGINE = ROOT / "spl_framework"
 TASKS = sorted(path.parent.name for path in ROOT.glob("plugins/*/__init__.py"))
-PUBLIC = ("spl_framework", "spl_framework.datasets", "spl_framework.files", "spl_framework.linalg")
+PUBLIC = ("spl_framework", *(f"spl_framework.{name}" for name in ("datasets", "files", "linalg", "pretrained")))
 LAYERS = [
-    *("core", "linalg", "files", "datasets", "registry", "tasks", "execution", "objective", "pacing", "searches"),
+    *("core", "linalg", "files", "datasets", "pretrained", "registry", "tasks", "execution", "objective"),
+    *("pacing", "searches"),
     *("solvers", "qp", "model", "report", "training", "experiments", "scaffold", "testing", "sklearn", "cli"),
 ]
 
