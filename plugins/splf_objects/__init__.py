@@ -1,10 +1,10 @@
 """Classify photos and find the object in each, from image labels alone."""
 
 from spl_framework import hookimpl
-from splf_objects.photos import Photo
+from splf_objects.photos import NONE, Detection, Photo
 from splf_objects.task import ObjectsTask
 
-__all__ = ["ObjectsTask", "Photo"]
+__all__ = ["NONE", "Detection", "ObjectsTask", "Photo"]
 
 
 @hookimpl

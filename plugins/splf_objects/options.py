@@ -35,6 +35,10 @@ class Options:
     features: str | None = option(
         None, "An .npz file with a feature map for each image, to use in place of HOG.", reading=True
     )
+    backbone: str | None = option(None, "A pretrained network's hub name or folder, to use in place of HOG.")
+    background: str | None = option(
+        None, "The class of the photos that show no object. It becomes the answer none, which has no box."
+    )
 
     def __post_init__(self) -> None:
         if not self.scales:

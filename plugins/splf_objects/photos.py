@@ -1,5 +1,6 @@
 """The task's input, and the geometry of boxes. A box is (left, top, right, bottom)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,17 @@ import numpy as np
 from spl_framework import AnyArray, FloatArray, InputError
 
 Corners = tuple[float, float, float, float]
+# The class of background photos, and the answer that has no box.
+NONE = "none"
+
+
+@dataclass(frozen=True)
+class Detection:
+    """An object that was found. Its box is xmin, ymin, xmax and ymax, in whole pixels of the upright original."""
+
+    label: str
+    box: Sequence[int]
+    score: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +38,8 @@ class Photo:
         Where the objects are. They serve `corloc` and nothing else.
     difficult_boxes
         Objects that were marked as difficult or as a crowd. To find one is neither a hit nor a miss.
+    other_classes
+        The classes that the photo shows beside its sample's. Each has a sample of its own, in the same group.
     """
 
     pixels: AnyArray
@@ -35,6 +49,7 @@ class Photo:
     cells: AnyArray | None = None
     true_boxes: tuple[Corners, ...] = ()
     difficult_boxes: tuple[Corners, ...] = ()
+    other_classes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.pixels.dtype != np.uint8 or self.pixels.shape[2:] != (3,) or not self.pixels.size:

@@ -7,26 +7,23 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from spl_framework import (
-    ClassTask,
     FloatArray,
     Format,
     InputError,
     Preset,
     Reading,
-    Results,
     Run,
     Sample,
     Summary,
     View,
 )
-from splf_objects import views, writing
+from splf_objects import views
+from splf_objects.base import PhotoTask
 from splf_objects.batch import WindowBatch
-from splf_objects.demo import shapes_on_clutter
 from splf_objects.features import BOX_FEATURES, Template, cell_maps
 from splf_objects.hog import CHANNELS
 from splf_objects.options import PAPER, Options
-from splf_objects.photos import Corners, Photo, overlaps
-from splf_objects.reading import read_photos
+from splf_objects.photos import Photo
 from splf_objects.templates import templates_png
 from splf_objects.windows import windows_of
 
@@ -34,7 +31,7 @@ from splf_objects.windows import windows_of
 _recent_cell_maps = lru_cache(maxsize=32)(cell_maps)
 
 
-class ObjectsTask(ClassTask[Photo]):
+class ObjectsTask(PhotoTask):
     """Classify photos and find the object in each, from image labels alone."""
 
     Options: TypeAlias = Options
@@ -42,9 +39,6 @@ class ObjectsTask(ClassTask[Photo]):
     batch_size = 64
     # The channels of the feature maps that the training photos brought, or None if the model uses HOG.
     given_channels: int | None = None
-
-    def __init__(self, options: Options) -> None:
-        self.options = options
 
     @property
     def template(self) -> Template:
@@ -95,46 +89,15 @@ class ObjectsTask(ClassTask[Photo]):
         """Window h as xmin, ymin, xmax and ymax, in the pixels of the upright original."""
         return x.in_pixels(windows_of(x, self.options).boxes[h // self._poses])
 
-    def describe_latent(self, x: Photo, y: str, h: int) -> Mapping[str, Any]:
-        return dict(zip(("xmin", "ymin", "xmax", "ymax"), self.box(x, h), strict=True))
-
     def read(self, reading: Reading) -> Sequence[Sample[Photo]]:
-        samples = read_photos(reading, self.options.features, self.classes)
+        samples = super().read(reading)
         if self.classes and reading.purpose != "train":
             self._check(samples)
         return samples
 
-    def repeat_key(self, sample: Sample[Photo]) -> object:
-        """A copy may have other true boxes."""
-        return sample.x.pixels, sample.x.cells
-
-    def demo(self, rng: np.random.Generator) -> Sequence[Sample[Photo, str]]:
-        if self.options.features is not None:
-            raise InputError("the demo has no feature maps; give --data, or leave out the option features")
-        return shapes_on_clutter(rng)
-
-    def metrics(self, results: Results[Photo, str, int]) -> Mapping[str, float]:
-        found = [
-            _hits(box, sample.x.true_boxes)
-            for sample, box in zip(results.samples, self._boxes(results), strict=True)
-            if _hits(box, sample.x.true_boxes) or (sample.x.true_boxes and not _hits(box, sample.x.difficult_boxes))
-        ]
-        return {**super().metrics(results), **({"corloc": 100 * float(np.mean(found))} if found else {})}
-
     def formats(self) -> Sequence[Format]:
         return [
-            Format("csv", "A table of name, class, score and box.", super().formats()[0].render, (".csv",)),
-            Format(
-                "coco",
-                "Detections in COCO's results format.",
-                lambda results: writing.coco_json(results, self._boxes(results), self.classes),
-                (".json",),
-            ),
-            Format(
-                "images",
-                "A folder of the images, each with its box and class.",
-                lambda results: writing.drawn_images(results, self._boxes(results)),
-            ),
+            *super().formats(),
             Format(
                 "templates",
                 "A picture of each class's template.",
@@ -158,16 +121,10 @@ class ObjectsTask(ClassTask[Photo]):
             views.template_picture(self._templates(run.w), is_hog=self.given_channels is None),
         ]
 
-    def sample_views(self, run: Run, captions: Sequence[str]) -> Sequence[View]:
-        return [views.photo_gallery(run, captions)]
-
     @property
     def _poses(self) -> int:
         """Nothing says how the channels of a given map change in a mirror, so only HOG is flipped."""
         return 2 if self.options.flip and self.given_channels is None else 1
-
-    def _boxes(self, results: Results[Photo, str, int]) -> list[list[int]]:
-        return [self.box(sample.x, guess.h) for sample, guess in zip(results.samples, results.predictions, strict=True)]
 
     def _templates(self, w: FloatArray) -> bytes:
         template = self.template
@@ -191,10 +148,6 @@ class ObjectsTask(ClassTask[Photo]):
                     f"the feature map of {name} is {cells.shape[1]}x{cells.shape[0]} cells, smaller "
                     f"than the window of {columns}x{rows}; train with a smaller -o window=WxH, or make larger maps"
                 )
-
-
-def _hits(box: list[int], others: Sequence[Corners]) -> bool:
-    return bool(others) and bool(overlaps(np.array(others), np.array(box)).max() >= 0.5)
 
 
 def _channels(photo: object) -> int | None:

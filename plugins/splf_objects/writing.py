@@ -13,6 +13,7 @@ from spl_framework.files import read_image
 from splf_objects.photos import Photo
 from splf_objects.templates import font
 
+CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _DRAWN_SIDE = 1600
 _BLUE = (0, 90, 255)
 
