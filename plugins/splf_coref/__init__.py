@@ -4,11 +4,13 @@ from typing import Any
 
 from spl_framework import hookimpl
 from splf_coref.antecedents import AntecedentTask
+from splf_coref.calls import find_chains, resolve
+from splf_coref.chains import Chain, TextMention
 from splf_coref.corpus_task import CorpusTask
 from splf_coref.forests import ForestTask
 from splf_coref.options import Options
 
-__all__ = ["CorefTask"]
+__all__ = ["Chain", "CorefTask", "TextMention", "find_chains", "resolve"]
 
 
 class CorefTask:

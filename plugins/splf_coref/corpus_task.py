@@ -3,6 +3,7 @@
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -12,11 +13,14 @@ from spl_framework import Format, InputError, IntArray, MarkedText, Preset, Read
 from splf_coref.demo import demo_lines
 from splf_coref.documents import Document, Record, Resolved, per_document
 from splf_coref.features.attributes import stable_hash
+from splf_coref.formats import page, resolved
 from splf_coref.formats.corpus import Clustered, mention_table, read_corpus, read_records, write_corpus
 from splf_coref.formats.pairs import MAX_FEATURE_INDEX
+from splf_coref.formats.text import as_raw, with_source
 from splf_coref.graphs import components, parents
+from splf_coref.matching import score_documents
 from splf_coref.options import Options
-from splf_coref.scores import Clustering, score
+from splf_coref.tokens import Habits
 
 X = TypeVar("X")
 H = TypeVar("H")
@@ -42,6 +46,7 @@ class CorpusTask(ABC, Generic[X, H]):
     def __init__(self, options: Any) -> None:
         self.options = options
         self.given_features = 0  # The number of features in the training files; 0 if they were text.
+        self.habits = Habits()
         self._fitted = False
 
     @abstractmethod
@@ -70,8 +75,10 @@ class CorpusTask(ABC, Generic[X, H]):
             )
 
     def read(self, reading: Reading) -> list[Sample[X]]:
-        find = self.options.mentions == "predicted" and reading.purpose != "train"
-        records = read_corpus(reading, self.max_mentions, self.options.span_ends, find)
+        find = "predicted" in (self.options.mentions, self.options.tokens) and reading.purpose != "train"
+        records = read_corpus(reading, self.max_mentions, self.options.span_ends, find, self.habits)
+        if find and self.options.tokens == "predicted":
+            return self._recut_samples(records, reading.sources[0].path)
         if find or not all(record.document.marked for record in records):
             return self.raw_samples(records, reading.sources[0].path)
         if reading.purpose == "train":
@@ -84,6 +91,13 @@ class CorpusTask(ABC, Generic[X, H]):
     def raw_samples(self, records: Sequence[Record], path: Path | None = None) -> list[Sample[X]]:
         """A sample for each document, whose mentions are to be found. Its prediction's y is a `Resolved`."""
         raise InputError("this model links marked mentions only; train it again to have it find them", path)
+
+    def _recut_samples(self, records: Sequence[Record], path: Path) -> list[Sample[X]]:
+        """Only the documents' text reaches the model. Their keys keep their own tokens."""
+        keys = [record._replace(document=with_source(record.document)) for record in records]
+        samples = self.raw_samples([as_raw(key.document, self.habits) for key in keys], path)
+        answers = [None if entities is None else Resolved(document, entities) for document, entities, _ in keys]
+        return [replace(sample, y=answer) for sample, answer in zip(samples, answers, strict=True)]
 
     def demo(self, rng: np.random.Generator) -> list[Sample[X]]:
         return self._samples(read_records(demo_lines(rng), Path("demo")))
@@ -113,33 +127,37 @@ class CorpusTask(ABC, Generic[X, H]):
     def fit(self, samples: Sequence[Sample[X]]) -> None:
         documents = {self.document_of(sample.x) for sample in samples}
         self.given_features = max((each.pairs.features.shape[1] for each in documents if each.pairs), default=0)
+        self.habits = Habits.of(document.tokens for document in documents)
         self._fitted = True
 
     def state(self) -> dict[str, Any]:
-        return {"given_features": self.given_features}
+        return {"given_features": self.given_features, "habits": self.habits.names()}
 
     def restore(self, state: Mapping[str, Any], version: int) -> None:
         count = state.get("given_features")
         if not isinstance(count, int) or not 0 <= count <= MAX_FEATURE_INDEX:
             raise InputError("the model's count of features is damaged; train it again")
         self.given_features, self._fitted = count, True
+        self.habits = Habits.restored(state.get("habits", []))
 
     def metrics(self, results: Results[X, IntArray, H]) -> dict[str, float]:
-        pairs = zip(self._truth(results), self._predicted(results), strict=True)
-        return score((_by_mention(*key), _by_mention(*response)) for key, response in pairs)
+        return score_documents(zip(self._truth(results), self._predicted(results), strict=True))
 
     def formats(self) -> list[Format]:
         def corpus(name: str | None) -> Any:
             return functools.partial(self._write, name)
+
+        def shown(write: Any) -> Any:
+            return lambda results: write(self._predicted(results))
 
         return [
             Format("input", "The input's own format, with the predicted entities.", corpus(None)),
             Format("conll", "CoNLL-2012 columns, for the reference scorer.", corpus("conll"), (".conll",)),
             Format("conllu", "CoNLL-U with Entity=, as in CorefUD.", corpus("conllu"), (".conllu",)),
             Format("jsonlines", "One JSON object a document.", corpus("jsonlines"), (".jsonlines", ".jsonl")),
-            Format(
-                "csv", "A row for each mention.", lambda results: mention_table(self._predicted(results)), (".csv",)
-            ),
+            Format("csv", "A row for each mention.", shown(mention_table), (".csv",)),
+            Format("resolved", "The text with its pronouns replaced by names.", shown(resolved.write)),
+            Format("html", "The text with its chains coloured, and its characters.", shown(page.write), (".html",)),
         ]
 
     def _write(self, format: str | None, results: Results[X, IntArray, H]) -> str:
@@ -171,10 +189,6 @@ class CorpusTask(ABC, Generic[X, H]):
             latents = zip(own, run.latents(own), strict=True)
             views.append(_marked(document, np.concatenate([self.edges_of(run.samples[r].x, h) for r, h in latents])))
         return views
-
-
-def _by_mention(document: Document, entities: IntArray) -> Clustering:
-    return dict(zip(document.mentions, entities.tolist(), strict=True))
 
 
 def _check_learnable(clusterings: Sequence[IntArray], path: Path) -> None:

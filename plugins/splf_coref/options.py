@@ -20,6 +20,11 @@ class Options:
     mentions: Literal["given", "predicted"] = option(
         "given", "Whether to link the mentions that a file marks, or to find them from its words alone.", reading=True
     )
+    tokens: Literal["given", "predicted"] = option(
+        "given",
+        "Whether to use a corpus's tokens, or to cut its text as raw text is and find the mentions.",
+        reading=True,
+    )
     span_ends: Literal["inclusive", "exclusive"] | None = option(
         None, "Whether a jsonlines span ends on its last word or one past it. Default: by the layout.", reading=True
     )

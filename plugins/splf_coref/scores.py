@@ -1,4 +1,4 @@
-"""MUC, B³ and CEAF-e as the CoNLL-2012 scorer defines them, and the paper's two losses."""
+"""MUC, B³ and CEAF-e as the CoNLL-2012 scorer defines them, mention F1, and the paper's two losses."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
@@ -14,7 +14,7 @@ Clustering = Mapping[Hashable, Hashable]
 
 def score(documents: Iterable[tuple[Clustering, Clustering]]) -> dict[str, float]:
     """Figures in percent from each document's (key, response). Counts are added up before they are divided."""
-    totals = np.zeros((4, 4))
+    totals = np.zeros((5, 4))
     for key, response in documents:
         totals += counts(key, response)
     muc, b3, ceafe = (100 * _f1(*row) for row in totals[:3].tolist())
@@ -24,13 +24,14 @@ def score(documents: Iterable[tuple[Clustering, Clustering]]) -> dict[str, float
         "muc": muc,
         "b3": b3,
         "ceafe": ceafe,
+        "mentions": 100 * _f1(*totals[4].tolist()),
         "mitre_loss": 100 - muc,
         "pairwise_loss": 100 * disagreeing / max(pairs, 1),
     }
 
 
 def counts(key: Clustering, response: Clustering) -> FloatArray:
-    """Recall's numerator and denominator and precision's for each measure; then disagreeing pairs and all pairs."""
+    """Recall's numerator and denominator and precision's for each measure; disagreeing and all pairs; mentions."""
     keys, responses = Counter(key.values()), Counter(response.values())
     shared = Counter((entity, response[mention]) for mention, entity in key.items() if mention in response)
     links = shared.total() - len(shared)
@@ -44,6 +45,7 @@ def counts(key: Clustering, response: Clustering) -> FloatArray:
             [recall, len(key), precision, len(response)],
             [aligned, len(keys), aligned, len(responses)],
             [in_key + in_response - 2 * in_both, comb(len({*key, *response}), 2), 0, 0],
+            [shared.total(), len(key), shared.total(), len(response)],
         ]
     )
 

@@ -118,7 +118,7 @@ def test_crossing_mentions_of_one_entity_keep_their_spans(read, written, entitie
     assert entities(read(text)[0]) == [["a b c"], ["b c d"]]
 
 
-@pytest.mark.parametrize(("format", "cell"), [("conll", "0)|(1"), ("conllu", "Entity=e1)(e2--1")])
+@pytest.mark.parametrize(("format", "cell"), [("conll", "0)|(1"), ("conllu", "Entity=e1)(e2--3")])
 def test_a_mention_may_start_where_another_ends(read, written, entities, format, cell):
     text = written(read(json.dumps({"sentences": [list("abcde")], "clusters": [[[0, 2]], [[2, 4]]]})), format)
     assert f"\t{cell}\n" in text

@@ -16,7 +16,7 @@ def test_a_case_worked_by_hand():
     figures = score([(dict(zip("abcde", "11122", strict=True)), dict(zip("abcde", "11222", strict=True)))])
     muc, b3, ceafe = 100 * 2 / 3, 100 * (5 / 3 + 2) / 5, 80
     expected = {"muc": muc, "b3": b3, "ceafe": ceafe, "conll": (muc + b3 + ceafe) / 3}
-    assert figures == pytest.approx(expected | {"mitre_loss": 100 - muc, "pairwise_loss": 40})
+    assert figures == pytest.approx(expected | {"mentions": 100, "mitre_loss": 100 - muc, "pairwise_loss": 40})
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=12))

@@ -2,12 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from spl_framework import InputError, IntArray, warn
-from splf_coref.documents import MAX_MENTIONS, Document, Mention, Record, Token, check_size
+from splf_coref.documents import MAX_MENTIONS, Document, Mention, Record, Token, check_size, per_document
+from splf_coref.features.mentions import profile_mentions
 from splf_coref.formats.brackets import Bracket, BracketReader, bracket_cells, read_brackets, writable_entities
 from splf_coref.formats.rows import ROW_ID, dependency_tokens, is_word, split_row
 
@@ -15,6 +16,13 @@ from splf_coref.formats.rows import ROW_ID, dependency_tokens, is_word, split_ro
 _ANSWER_FIELDS = ("entity", "bridge", "splitante", "split")
 _ANSWER_COMMENTS = ("global.entity", "meta::saliententities", "transition")
 _ID = re.compile(r"[^\W\d]*\d")
+
+
+class Headed(NamedTuple):
+    """A mention's words and empty nodes, and its head, numbered across the document."""
+
+    nodes: tuple[int, ...]
+    head: int
 
 
 class _Row(NamedTuple):
@@ -150,7 +158,7 @@ def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
         layout = document.layout if document.format == "conllu" else list(_new_layout(document))
         cells = bracket_cells(
             span
-            for mention, number, head in zip(document.mentions, numbers, _heads(document, layout), strict=True)
+            for mention, number, head in zip(document.mentions, numbers, _heads(document), strict=True)
             for span in _spans(mention, f"e{used + number + 1}", head)
         )
         used += len(set(numbers))
@@ -165,26 +173,43 @@ def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
                 yield text
 
 
-def _heads(document: Document, layout: Sequence[tuple[str, int | None]]) -> list[int]:
-    """Each mention's head, counted from 1 over its words and empty nodes: the stated one, or else the parse's."""
-    rows = [(text.partition("\t")[0], token) for text, token in layout if text[:1].isdigit()]
-    nodes = [(row_id, token) for row_id, token in rows if token is not None or "-" not in row_id]
+@per_document
+def headed_mentions(document: Document) -> list[Headed]:
+    """The mentions as CorefUD sees them. A head is the stated one, or else the parse's, or else a guess."""
+    if document.pairs is not None:
+        return [Headed((index,), index) for index in range(len(document.mentions))]
+    nodes: list[tuple[str, int | None]] = [("1", token) for token in range(len(document.tokens))]
+    if document.format == "conllu":
+        rows = [(text.partition("\t")[0], token) for text, token in document.layout if text[:1].isdigit()]
+        nodes = [(row_id, token) for row_id, token in rows if token is not None or "-" not in row_id]
     node_of = {token: node for node, (_, token) in enumerate(nodes)}
-    heads, outside = [], 0
-    for mention in document.mentions:
-        own = [nodes[node] for start, end in mention.parts for node in range(node_of[start], node_of[end] + 1)]
-        inside = {token for _, token in own}
+    # Where a key in CoNLL-U has neither heads nor a parse, the scorer takes first words, and the response must too.
+    guess = all(token.parent < 0 for token in document.tokens) and (document.found or document.format != "conllu")
+    guesses = [node_of[profile.head] for profile in profile_mentions(document)] if guess else []
+    headed = []
+    for index, mention in enumerate(document.mentions):
+        own = tuple(node for start, end in mention.parts for node in range(node_of[start], node_of[end] + 1))
+        inside = {nodes[node][1] for node in own}
         roots = (
-            number
-            for number, (row_id, token) in enumerate(own, 1)
+            node
+            for node in own
+            for row_id, token in [nodes[node]]
             if token is not None and is_word(row_id) and document.tokens[token].parent not in inside
         )
-        stated = document.stated_heads.get(mention, 0)
-        outside += stated > len(own)
-        heads.append(stated if 0 < stated <= len(own) else next(roots, 1))
-    if outside:
+        if 0 < (stated := document.stated_heads.get(mention, 0)) <= len(own):
+            headed.append(Headed(own, own[stated - 1]))
+        else:
+            headed.append(Headed(own, guesses[index] if guess and guesses[index] in own else next(roots, own[0])))
+    return headed
+
+
+def _heads(document: Document) -> list[int]:
+    """Each mention's head, counted from 1 over its words and empty nodes."""
+    headed = headed_mentions(document)
+    stated = (document.stated_heads.get(mention, 0) for mention in document.mentions)
+    if outside := sum(head > len(each.nodes) for head, each in zip(stated, headed, strict=True)):
         warn(f"{document.name}: {outside} mention(s) state a head beyond their last word; the parse's is written")
-    return heads
+    return [each.nodes.index(each.head) + 1 for each in headed]
 
 
 def _spans(mention: Mention, entity: str, head: int) -> Iterator[tuple[int, int, str, str]]:
@@ -195,8 +220,13 @@ def _spans(mention: Mention, entity: str, head: int) -> Iterator[tuple[int, int,
 
 def _new_layout(document: Document) -> Iterator[tuple[str, int | None]]:
     name = "_".join(document.name.replace("/", " ").split())  # In a sent_id, a slash names a parallel treebank's zone.
+    spans = [] if document.offsets is None else document.offsets.tolist()
+    glued = {position for position, (one, other) in enumerate(itertools.pairwise(spans)) if one[1] == other[0]}
     for sentence, entries in itertools.groupby(enumerate(document.tokens), key=lambda entry: entry[1].sentence):
         yield f"# sent_id = {name}-{sentence + 1}", None
-        for number, (position, token) in enumerate(entries, 1):
-            yield f"{number}\t{' '.join(token.word.split()) or '_'}\t_\t_\t_\t_\t0\t_\t_\t_", position
+        words = [(position, " ".join(token.word.split()) or "_") for position, token in entries]
+        if document.offsets is not None:
+            yield "# text = " + "".join(word + " " * (position not in glued) for position, word in words).rstrip(), None
+        for number, (position, word) in enumerate(words, 1):
+            yield f"{number}\t{word}\t_\t_\t_\t_\t0\t_\t_\t{'SpaceAfter=No' if position in glued else '_'}", position
         yield "", None

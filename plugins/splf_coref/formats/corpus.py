@@ -1,6 +1,7 @@
 """Finding a corpus's files, telling their formats apart, and writing predictions."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from spl_framework import InputError, IntArray, Reading, warn
 from spl_framework.files import csv_text, list_files, plain_suffix, read_lines
 from splf_coref.documents import Document, Record, check_size, members
 from splf_coref.formats import conll, conllu, jsonlines, pairs
+from splf_coref.formats.text import TEXT_ENDINGS, character_spans, is_plain_text, read_text
 from splf_coref.formats.words import doubt_about_words
+from splf_coref.tokens import Habits
 
 _READERS = {"conll": conll.read, "conllu": conllu.read, "pairs": pairs.read}
 _WRITERS = {"conll": conll.write, "conllu": conllu.write, "jsonlines": jsonlines.write, "pairs": pairs.write}
@@ -21,7 +24,9 @@ _MISSING_VALUES = frozenset(("null", "none", "nil", "nan", "na", "n/a", "undefin
 Clustered = Sequence[tuple[Document, IntArray]]
 
 
-def read_corpus(reading: Reading, max_mentions: int, span_ends: str | None = None, find: bool = False) -> list[Record]:
+def read_corpus(
+    reading: Reading, max_mentions: int, span_ends: str | None = None, find: bool = False, habits: Habits | None = None
+) -> list[Record]:
     """Every document that has mentions; or, if the mentions are to be found, every document."""
     records: list[Record] = []
     predicting = reading.purpose == "predict"
@@ -29,8 +34,8 @@ def read_corpus(reading: Reading, max_mentions: int, span_ends: str | None = Non
         if source.label is not None:
             raise InputError("coref takes its labels from the files; give the path without LABEL=", source.path)
         found, doubts = [], []
-        for path in _corpus_files(source.path):
-            for record in read_records(read_lines(path), path, span_ends):
+        for path in _corpus_files(source.path, predicting):
+            for record in _read_file(path, source.path, span_ends, habits if predicting else None):
                 check_size(len(record.document.mentions), max_mentions, path, record.line)
                 if record.entities is None and not predicting:
                     raise InputError(f"the entities are not given; label them to {reading.purpose}", path, record.line)
@@ -48,20 +53,37 @@ def read_corpus(reading: Reading, max_mentions: int, span_ends: str | None = Non
     return records if find else _with_mentions(records)
 
 
-def _corpus_files(path: Path) -> list[Path]:
+def _read_file(path: Path, source: Path, span_ends: str | None, habits: Habits | None) -> Iterable[Record]:
+    """Raw text is read only if there are habits to cut it by."""
+    if habits is None or not is_plain_text(path):
+        return read_records(read_lines(path), path, span_ends, habits)
+    name = Path(path.name) if path == source else path.relative_to(source)
+    record = read_text(path, re.sub(r"(?i)(\.txt|\.text|\.md)?(\.gz)?$", "", name.as_posix()), habits)
+    if path == source and not record.document.tokens:
+        raise InputError("the file is empty; give at least one document", path)
+    return [record]
+
+
+def _corpus_files(path: Path, predicting: bool) -> list[Path]:
     if not path.is_dir():
         return [path]
     files = list_files(path)
     chosen = [file for file in files if plain_suffix(file).endswith(_ENDINGS)]
-    if not chosen:
-        raise InputError("the folder has no .conll, .conllu, .jsonlines or .pairs file; name the files instead", path)
     others = [file for file in sorted({*files} - {*chosen}) if not file.name.lower().startswith(("readme", "licen"))]
+    if predicting and not chosen:
+        chosen = [file for file in others if plain_suffix(file) in TEXT_ENDINGS]
+        others = sorted({*others} - {*chosen})
+    if not chosen:
+        endings = ".txt, " * predicting + ".conll, .conllu, .jsonlines or .pairs"
+        raise InputError(f"the folder has no {endings} file; name the files instead", path)
     if others:
         warn(f"{path}: passed over {len(others)} file(s) with other endings, such as {others[0].name}")
     return chosen
 
 
-def read_records(lines: Iterable[str], path: Path, span_ends: str | None = None) -> Iterator[Record]:
+def read_records(
+    lines: Iterable[str], path: Path, span_ends: str | None = None, habits: Habits | None = None
+) -> Iterator[Record]:
     """Read one file, whose first line that is not a comment tells its format."""
     lines = _without_missing_values(lines, path)
     opening: list[str] = []
@@ -70,7 +92,11 @@ def read_records(lines: Iterable[str], path: Path, span_ends: str | None = None)
         text = line.strip()
         if conll.BEGIN.match(text) or (text and not text.startswith("#")):
             format, lines = _format_of(text, path, len(opening)), itertools.chain(opening, lines)
-            return jsonlines.read(lines, path, span_ends) if format == "jsonlines" else _READERS[format](lines, path)
+            return (
+                jsonlines.read(lines, path, span_ends, habits)
+                if format == "jsonlines"
+                else _READERS[format](lines, path)
+            )
     raise InputError("the file is empty; give at least one document", path)
 
 
@@ -103,7 +129,8 @@ def _format_of(text: str, path: Path, line: int) -> str:
         return "conllu"
     raise InputError(
         "this line starts no format that coref reads; give CoNLL-2012 (from '#begin document'), CoNLL-U, "
-        "jsonlines (one object a line) or pair features ('+1 index:value ... # document mention1 mention2')",
+        "jsonlines (one object a line) or pair features ('+1 index:value ... # document mention1 mention2'); "
+        "plain text is for predict only, in a .txt file",
         path,
         line,
     )
@@ -124,7 +151,7 @@ def _with_mentions(records: list[Record]) -> list[Record]:
 
 def write_corpus(clustered: Clustered, format: str | None) -> str:
     """The documents with these entities, in the named format or else in the one that they came in."""
-    formats = sorted({document.format for document, _ in clustered})
+    formats = sorted({"jsonlines" if document.format == "text" else document.format for document, _ in clustered})
     if format is None and len(formats) != 1:
         raise InputError(f"the data mixes {' and '.join(formats)}; choose the output's format with --format")
     everything = [
@@ -139,8 +166,12 @@ def mention_table(clustered: Clustered) -> str:
     rows = []
     for document, entities in clustered:
         numbers = {index: number for number, entity in enumerate(members(entities)) for index in entity}
-        rows += [
+        own = [
             {"document": document.name, "start": m.start, "end": m.end, "text": document.text(i), "entity": numbers[i]}
             for i, m in enumerate(document.mentions)
         ]
+        if document.source is not None:
+            for row, (start, end) in zip(own, character_spans(document), strict=True):
+                row.update(text=document.source[start:end], start_char=start, end_char=end)
+        rows += own
     return csv_text(rows)

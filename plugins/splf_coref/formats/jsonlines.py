@@ -1,16 +1,22 @@
 """One JSON object a document, in the layouts of e2e-coref, its BERT successors, fastcoref, wl-coref and PreCo."""
 
+import bisect
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from spl_framework import InputError, IntArray, warn
+from splf_coref.chains import NamedText
 from splf_coref.documents import Document, Mention, Record, Token, members
 from splf_coref.formats.brackets import ordered_mentions
 from splf_coref.formats.rows import given
+from splf_coref.formats.text import raw_record
 from splf_coref.formats.words import is_whole, join_pieces
+from splf_coref.tokens import Habits
 
 _WORD_KEYS = ("sentences", "cased_words", "tokens")
 _CLUSTER_KEYS = ("clusters", "mention_clusters", "span_clusters")
@@ -20,14 +26,30 @@ _WHOLE_MENTIONS = ("he", "she", "him", "it", "they", "them")
 
 
 class _Layout(NamedTuple):
-    """The fields to give back, the key for the clusters, and each mention's span as the file spells it."""
+    """The fields to give back, the key for the clusters, and each mention's span as the file spells it.
+
+    The rest spells found mentions: each word's first and last entry, and each sentence's first if spans count from it.
+    """
 
     fields: dict[str, Any]
     key: str
     spans: list[list[int]]
+    extents: Sequence[tuple[int, int]] = ()
+    sentence_starts: list[int] | None = None
+    exclusive: bool = False
+
+    def spelled(self, mention: Mention) -> list[int]:
+        first, last = self.extents[mention.start][0], self.extents[mention.end][1] + self.exclusive
+        if self.sentence_starts is None:
+            return [first, last]
+        sentence = bisect.bisect_right(self.sentence_starts, first) - 1
+        return [sentence, first - self.sentence_starts[sentence], last - self.sentence_starts[sentence]]
 
 
-def read(lines: Iterable[str], path: Path, span_ends: str | None = None) -> Iterator[Record]:
+def read(
+    lines: Iterable[str], path: Path, span_ends: str | None = None, habits: Habits | None = None
+) -> Iterator[Record]:
+    """With habits, a line may be raw text, or words with no mentions."""
     documents = []
     for number, line in enumerate(lines, 1):
         if line.strip() and not line.lstrip().startswith("#"):
@@ -38,10 +60,20 @@ def read(lines: Iterable[str], path: Path, span_ends: str | None = None) -> Iter
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", type(error).__name__)
                 raise InputError(f"this is not JSON ({cause}); give one whole document a line", path, number) from None
-            record = _DocumentReader(fields, path, number).record(span_ends)
+            if habits is not None and _is_raw(fields):
+                name = str(fields.get("doc_key", fields.get("id", f"{path.name.split('.')[0]}_{number}")))
+                record = raw_record(fields["text"], name, habits, number)
+                record.document.layout = fields
+            else:
+                record = _DocumentReader(fields, path, number).record(span_ends, habits is not None)
             documents.append(record.document)
             yield record
     _check_ends(documents, path, span_ends)
+
+
+def _is_raw(fields: Any) -> bool:
+    has_text = isinstance(fields, dict) and isinstance(fields.get("text"), str)
+    return has_text and not any(key in fields for key in (*_WORD_KEYS, *_CLUSTER_KEYS, "mentions"))
 
 
 class _DocumentReader:
@@ -68,6 +100,7 @@ class _DocumentReader:
         else:
             words = [(word, [position]) for position, word in enumerate(entries)]
         self._word_at = {position: index for index, (_, positions) in enumerate(words) for position in positions}
+        self._extents = [(positions[0], positions[-1]) for _, positions in words]
         sentences = self._sentence_numbers() or [number for number, row in enumerate(rows) for _ in row]
         speakers, tags = self._column("speakers") or self._column("speaker"), self._column("pos")
         self._tokens = [
@@ -95,11 +128,12 @@ class _DocumentReader:
             )
         return [number for number, (_, run) in enumerate(itertools.groupby(ids)) for _ in run]
 
-    def record(self, span_ends: str | None) -> Record:
+    def record(self, span_ends: str | None, may_be_unmarked: bool) -> Record:
         fields = self._fields
         key = next((key for key in _CLUSTER_KEYS if key in fields), "clusters")
-        labelled = bool(fields.get(key)) or "mentions" not in fields
-        clusters: Any = fields.get(key) if labelled else [fields["mentions"]]
+        marked = key in fields or "mentions" in fields or not may_be_unmarked
+        labelled = marked and (bool(fields.get(key)) or "mentions" not in fields)
+        clusters: Any = fields.get(key) if labelled else [fields.get("mentions", [])]
         if not _is_nested(clusters, 2, list):
             raise InputError(
                 'there is no list of "clusters"; give each as a list of [first, last] token positions, '
@@ -113,11 +147,24 @@ class _DocumentReader:
         mentions, entities = ordered_mentions(found, self._path, self._line)
         spelling = dict(zip(itertools.chain(*found), itertools.chain(*clusters), strict=True))
         kept = {name: value for name, value in fields.items() if name not in _ANSWER_KEYS}
-        layout = _Layout(kept, key, [[int(number) for number in spelling[mention]] for mention in mentions])
+        spans = [[int(number) for number in spelling[mention]] for mention in mentions]
+        layout = _Layout(kept, key, spans, self._extents, self._starts if by_sentence else None, exclusive)
         document = Document(
             self._name(by_sentence), self._tokens, mentions, "jsonlines", layout, may_end_in_part="doc_key" in fields
         )
+        document.marked = marked
+        self._restore_source(document)
         return Record(document, entities if labelled else None, self._line)
+
+    def _restore_source(self, document: Document) -> None:
+        """What was written from raw text keeps its text when it is read again."""
+        text, offsets = self._fields.get("text"), self._fields.get("offsets")
+        if isinstance(text, str) and _is_nested(offsets, 2, int) and "chains" in self._fields:
+            rows: Any = offsets
+            bounds = [0, *itertools.chain(*rows), len(text)]
+            if len(rows) != len(document.tokens) or {*map(len, rows)} - {2} or bounds != sorted(bounds):
+                raise InputError('"offsets" does not fit the words and "text"; remove it', self._path, self._line)
+            document.source, document.offsets = text, np.array(rows, np.int64).reshape(-1, 2)
 
     def _name(self, is_preco: bool) -> str:
         fields, unnamed = self._fields, f"{self._path.name.split('.')[0]}_{self._line}"
@@ -178,14 +225,27 @@ def _check_ends(documents: list[Document], path: Path, span_ends: str | None) ->
 
 def write(clustered: Iterable[tuple[Document, IntArray]]) -> Iterator[str]:
     for document, entities in clustered:
-        fields, key, spans = document.layout if document.format == "jsonlines" else _new_layout(document)
+        layout = document.layout if document.format == "jsonlines" else _new_layout(document)
+        fields, spans = dict(layout.fields), layout.spans
+        if document.found and document.format == "jsonlines":
+            spans = [layout.spelled(mention) for mention in document.mentions]
+            fields |= {"mentions": spans} if "mentions" in fields else {}
         clusters = [[spans[index] for index in entity] for entity in members(entities)]
-        yield json.dumps({**fields, key: clusters}, ensure_ascii=False)
+        yield json.dumps({**fields, layout.key: clusters, **_characters(document, entities)}, ensure_ascii=False)
+
+
+def _characters(document: Document, entities: IntArray) -> dict[str, Any]:
+    if document.offsets is None:
+        return {}
+    chains = NamedText(document, entities).chains()
+    listed = [{"name": name, "mentions": [mention._asdict() for mention in mentions]} for name, mentions in chains]
+    return {"chains": listed, "text": document.source, "offsets": document.offsets.tolist()}
 
 
 def _new_layout(document: Document) -> _Layout:
     sentences = [list(tokens) for _, tokens in itertools.groupby(document.tokens, key=lambda token: token.sentence)]
     fields = {
+        **(document.layout or {} if document.format == "text" else {}),
         "doc_key": document.name,
         "sentences": [[token.word for token in tokens] for tokens in sentences],
         "speakers": [[token.speaker or "-" for token in tokens] for tokens in sentences],
