@@ -10,7 +10,7 @@ from spl_framework import BoolArray, FloatArray, IntArray
 from splf_motif.alphabet import UNKNOWN, decode, join
 from splf_motif.linker import thinned
 from splf_motif.seeding import Grower, Seed
-from splf_motif.significance import SIGNIFICANT, held_out, log10_pvalue
+from splf_motif.significance import SIGNIFICANT, held_out, independent_rows, log10_pvalue, unmasked_windows
 from splf_motif.windows import Shape, Track, WindowBatch
 
 _MOST_BASES, _FEWEST_SEQUENCES = 300_000, 500
@@ -45,7 +45,9 @@ def discover(
     failed: list[Found] = []
     erased: list[Seed] = []
     for rows in samples:
-        search = _Search([sequences[row] for row in rows], is_bound[rows], held[rows], strands, width)
+        search = _Search(
+            [sequences[row] for row in rows], is_bound[rows], [groups[row] for row in rows], held[rows], strands, width
+        )
         for seed in erased:
             search.erase(seed)
         while len(found) < most and len(erased) - len(found) <= _MOST_COPIES:
@@ -85,19 +87,27 @@ def _samples(sequences: Sequence[str], is_bound: BoolArray) -> list[list[int]]:
 
 
 class _Search:
-    def __init__(self, sequences: list[str], is_bound: BoolArray, held: BoolArray, strands: int, width: int | None):
+    def __init__(
+        self,
+        sequences: list[str],
+        is_bound: BoolArray,
+        groups: list[Hashable],
+        held: BoolArray,
+        strands: int,
+        width: int | None,
+    ) -> None:
         self.sequences, self.is_bound, self.strands, self.width = sequences, is_bound, strands, width
         self.held = held if len(set(is_bound[~held])) == 2 else np.zeros_like(held)
-        # Copies of a sequence are no further evidence.
-        distinct = {(sequences[row].upper(), is_bound[row]): row for row in np.flatnonzero(self.held)}
-        self.judges = np.array([*distinct.values()], np.int64)
+        self.judges = independent_rows(sequences, is_bound, groups, self.held)
+        self.unerased_judges = [sequences[row] for row in self.judges]
 
     def best_motif(self) -> tuple[Seed, float]:
         """It is tested before the held-out sequences join in to refine it."""
         seed = self._grower(~self.held).find()
         batch, tables = self._batch(seed)
         hits, judges = batch.best_sites(tables)[1] > 0, self.judges
-        log10_p = log10_pvalue(hits[judges], self.is_bound[judges], batch.counts[judges])
+        windows = unmasked_windows(self.unerased_judges, batch.shape.width)
+        log10_p = log10_pvalue(hits[judges], self.is_bound[judges], windows)
         return self._grower(np.ones_like(self.held)).refine(seed), log10_p
 
     def erase(self, seed: Seed) -> None:

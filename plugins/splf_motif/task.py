@@ -138,16 +138,18 @@ class MotifTask(ClassTask[str]):
                 )
         rna = self._takes_as_rna(bound, control)
         self._adopt([np.zeros((options.width or NARROWEST, 4))], 0, linker, rna)
-        if options.width is None or options.start == "enriched":
-            found = self._discover(samples)
-            seeded = options.start == "enriched"
-            self._adopt([each.seed.weights for each in found], _FLANK * (seeded and not options.width), linker, rna)
-            self._log10_evalues = [each.log10_evalue for each in found] if seeded else None
         width = self.scanner.shape.core
         if all(len(self.scanner.searched(x)) < width for x in bound):
             raise InputError(
                 f"every bound sequence is too short for a motif of {width} bases; give longer ones or a lower -o width"
             )
+        if not any(x.strip("NnXx") for x in bound):
+            raise InputError("the bound sequences hold only N; give ones that are not wholly masked")
+        if options.width is None or options.start == "enriched":
+            found = self._discover(samples)
+            seeded = options.start == "enriched"
+            self._adopt([each.seed.weights for each in found], _FLANK * (seeded and not options.width), linker, rna)
+            self._log10_evalues = [each.log10_evalue for each in found] if seeded else None
 
     def state(self) -> Mapping[str, Any]:
         scanner = self.scanner
@@ -218,7 +220,7 @@ class MotifTask(ClassTask[str]):
             options.width,
             options.motifs if options.start == "enriched" else 1,
         )
-        if not found[0].is_significant:
+        if options.start == "enriched" and not found[0].is_significant:
             warn(
                 f"no motif is significant: the best has an E-value of {10 ** found[0].log10_evalue:.2g} on held-out "
                 "sequences. It is reported all the same, but may be chance"

@@ -12,7 +12,7 @@ from scipy.stats import binom
 import spl_framework as splf
 from splf_motif.alphabet import decode, encode, reverse_complement
 from splf_motif.discovery import discover, is_shifted_copy
-from splf_motif.significance import held_out, log10_pvalue
+from splf_motif.significance import held_out, independent_rows, log10_pvalue
 
 FIRST, SECOND = "TGACGCAATC", "GGATTAGCCT"
 
@@ -140,6 +140,57 @@ def test_what_only_looks_like_enrichment_is_not_significant(trap):
     bound = [dna(rng, 200) for _ in range(300)] if trap != "copies" else [dna(rng, 50) for _ in range(20)] * 15
     samples = [splf.Sample(x, "bound") for x in bound] + [splf.Sample(dna(rng, 50), "control") for _ in range(300)]
     assert not found_in(samples)[0].is_significant
+
+
+@pytest.mark.parametrize("trap", ["masked controls", "a few long controls", "copies in groups"])
+def test_unlike_controls_and_copies_across_groups_are_not_significant(trap):
+    rng = np.random.default_rng(0)
+    bound, control = ([dna(rng) for _ in range(200)] for _ in range(2))
+    groups = [None] * 400
+    if trap == "masked controls":
+        control = [x[:20] + "N" * 40 for x in control]
+    elif trap == "a few long controls":
+        control = [dna(rng, 15 if row % 20 else 915) for row in range(200)]
+    else:
+        bound[1::2], groups[:200] = bound[1:40:2] * 5, [row // 2 for row in range(200)]
+    assert not discover(bound + control, np.arange(400) < 200, groups, 2, None, 1)[0].is_significant
+
+
+def test_copies_on_either_strand_are_held_out_together_and_count_once():
+    rng = np.random.default_rng(0)
+    own = [dna(rng) for _ in range(100)]
+    sequences = [*own, *map(reverse_complement, own), *(x.lower().replace("t", "u") for x in own)]
+    held = held_out(sequences, [None] * 300)
+    assert held.tolist() == held_out(own, [None] * 100).tolist() * 3
+    assert independent_rows(sequences, np.ones(300, bool), [None] * 300, held) == np.flatnonzero(held[:100]).tolist()
+
+
+def test_overlapping_sequences_of_a_group_count_once():
+    x = dna(np.random.default_rng(0), 300)
+    sequences = [
+        x[10:50],
+        x[:60],
+        reverse_complement(x[35:95]),
+        x[100:160],
+        "A" * 30 + x[200:230],
+        "A" * 30 + x[250:280],
+    ]
+    everything = np.ones(6, bool)
+    assert independent_rows(sequences, everything, [0] * 6, everything) == [1, 3, 4, 5]
+
+
+def test_bound_sequences_of_n_alone_are_refused():
+    with pytest.raises(splf.InputError, match="only N"):
+        splf.train("motif", [splf.Sample("N" * 40, "bound"), splf.Sample("ACGT" * 10, "control")])
+
+
+def test_no_e_value_is_told_for_a_motif_that_will_not_be_reported(recwarn):
+    rng = np.random.default_rng(0)
+    samples = [splf.Sample(dna(rng), y) for y in ("bound", "control") for _ in range(20)]
+    splf.make_task("motif", start="random").fit(samples)
+    with pytest.raises(splf.InputError, match="too short"):
+        splf.make_task("motif", width=100).fit(samples)
+    assert not recwarn.list
 
 
 def test_a_motif_of_the_strongest_peaks_alone_is_found(monkeypatch):
