@@ -3,22 +3,40 @@
 x is a `MentionAt`. y is an array of the earlier mentions of its entity; a prediction holds only the one chosen.
 h is the antecedent, or NEW. The loss is the forest's, split by mention: 1 for a missing right link, and r for a
 wrong link.
+
+A document of raw text is one sample, which a `Resolver` answers with weights of its own.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from spl_framework import AnyArray, BoolArray, Choices, FloatArray, IntArray, Run, Sample, Scan, TableView, View
+from spl_framework import (
+    AnyArray,
+    BoolArray,
+    Choices,
+    FloatArray,
+    InputError,
+    IntArray,
+    Run,
+    Sample,
+    Scan,
+    TableView,
+    View,
+    warn,
+)
+from splf_coref.choices import Menus
 from splf_coref.corpus_task import CorpusTask
-from splf_coref.documents import MAX_MENTIONS, Document, Record, members
+from splf_coref.detection.resolver import Resolver
+from splf_coref.documents import MAX_MENTIONS, Document, Record, Resolved, members
 from splf_coref.features import templates
-from splf_coref.features.links import NEW, Rows, candidates, given_rows, hashed_rows, offsets, stacked, stretches
+from splf_coref.features.links import NEW, Rows, candidates, given_rows, hashed_rows, offsets, stacked
 
-_RIVALS = 3
+_WHOLE = -1
 _CONTEXT = 6  # Tokens on each side.
 _ONLY_ROW = np.zeros(1, np.int64)
 
@@ -43,6 +61,45 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
     max_mentions = MAX_MENTIONS
     hash_bits = 18
     batch_size = 2048
+    # Class attributes, since pickles of earlier releases lack them.
+    _resolver: Resolver | None = None
+    _keys: Sequence[Resolved] = ()
+
+    def fit(self, samples: Sequence[Sample[MentionAt]]) -> None:
+        super().fit(samples)
+        self._resolver, self._keys = None, ()
+        if self.options.detector and not self.given_features:
+            marked = [sample for sample in samples if sample.weight and sample.x.mention != _WHOLE]
+            links = ((sample.x, self.true_edges(sample.x, sample.y)) for sample in marked)
+            self._keys = [Resolved(*each) for each in self._clustered(links)]
+
+    def resolver(self) -> Resolver | None:
+        """It is trained on first use, so a run that neither saves its model nor reads raw text never pays for it."""
+        if self._keys:
+            self._resolver, self._keys = Resolver.train(self._keys, self.options.wrong_link_cost), ()
+        return self._resolver
+
+    def state(self) -> dict[str, Any]:
+        try:
+            resolver = self.resolver()
+        except KeyboardInterrupt:
+            resolver, self._keys = None, ()
+            warn("the detector's training was interrupted, so the model links marked mentions only")
+        return super().state() | ({"resolver": resolver.state()} if resolver else {})
+
+    def restore(self, state: Mapping[str, Any], version: int) -> None:
+        super().restore(state, version)
+        self._resolver, self._keys = Resolver.restore(state["resolver"]) if "resolver" in state else None, ()
+
+    def raw_samples(self, records: Sequence[Record], path: Path | None = None) -> list[Sample[MentionAt]]:
+        if self._fitted and not (self._keys or self._resolver):
+            return super().raw_samples(records, path)
+        for record in records:
+            self.check_kind(record.document, path)
+        return [
+            Sample(MentionAt(each, _WHOLE), None if key is None else Resolved(each, key), name=each.name, group=each)
+            for each, key, _ in records
+        ]
 
     def samples_of(self, record: Record, group: str) -> Iterator[Sample[MentionAt]]:
         document = record.document
@@ -120,12 +177,19 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
     def encode(self, x: MentionAt, y: IntArray, h: int) -> int:
         return h - NEW
 
-    def decode(self, x: MentionAt, code: int) -> tuple[IntArray, int]:
+    def decode(self, x: MentionAt, code: int) -> tuple[Any, int]:
+        if x.mention == _WHOLE and (resolver := self.resolver()):
+            return resolver.resolve(x.document), NEW
         antecedent = int(code) + NEW
         return np.array([] if antecedent == NEW else [antecedent], np.int64), antecedent
 
-    def batch(self, samples: Sequence[Sample[MentionAt]]) -> "AntecedentBatch":
-        return AntecedentBatch(self, samples)
+    def batch(self, samples: Sequence[Sample[MentionAt]]) -> Any:
+        raw = [sample.x.mention == _WHOLE for sample in samples]
+        if any(raw) and not all(raw):
+            raise InputError("the samples mix raw text with marked mentions; give one kind at a time")
+        if any(raw) and not (self._keys or self._resolver):
+            super().raw_samples([])
+        return _WholeDocuments() if any(raw) else AntecedentBatch(self, samples)
 
     def sample_views(self, run: Run, captions: Sequence[str]) -> Sequence[View]:
         """`views` would draw entities, which a few mentions of a document do not make up."""
@@ -165,50 +229,42 @@ class AntecedentBatch:
     """A run of mentions, with a row of features for each of their candidates."""
 
     def __init__(self, task: AntecedentTask, samples: Sequence[Sample[MentionAt]]) -> None:
-        self._width = task.n_features
         parts = []
         for document, run in itertools.groupby((sample.x for sample in samples), key=task.document_of):
             options = [(x.mention, _candidates(x)) for x in run]
             later = np.repeat([mention for mention, _ in options], [len(own) for _, own in options])
             parts.append(task.link_rows(document, later, np.concatenate([own for _, own in options])))
-        self._links = stacked(parts)
         counts = [len(_candidates(sample.x)) for sample in samples]
-        self._starts = offsets(counts)
+        starts = offsets(counts)
+        self._firsts = starts[:-1]
         self._codes = np.concatenate([_candidates(sample.x) for sample in samples]) - NEW
         self._keys = np.repeat(np.arange(len(samples)) << 32, counts) + self._codes
         right = np.concatenate([_right(sample.x, sample.y) for sample in samples])
-        missed = np.repeat(~right[self._starts[:-1]], counts)
-        self._losses = np.where(right, 0.0, missed + task.options.wrong_link_cost * (self._codes > 0))
+        missed = np.repeat(~right[self._firsts], counts)
+        losses = np.where(right, 0.0, missed + task.options.wrong_link_cost * (self._codes > 0))
+        self._menus = Menus(starts, stacked(parts), task.n_features, losses)
 
-    def _scored(self, w: FloatArray, rows: IntArray) -> tuple[IntArray, IntArray, FloatArray]:
-        begins, links = stretches(self._starts, rows)
-        return begins, links, self._links.scores(w, links)
+    def _coded(self, rows: IntArray, places: Choices) -> Choices:
+        return Choices(self._codes[self._firsts[rows] + places.codes], places.scores)
 
     def scan(self, w: FloatArray, rows: IntArray) -> Scan:
-        begins, links, scores = self._scored(w, rows)
-        codes, losses = self._codes[links], self._losses[links]
-        truth = _best(np.where(losses == 0, scores, -np.inf), begins)
-        gains = np.where(losses > 0, scores + losses, -np.inf)
-        rivals, rival_scores = np.empty((len(rows), _RIVALS), np.int64), np.empty((len(rows), _RIVALS))
-        for rank in range(_RIVALS):
-            rivals[:, rank] = best = _best(gains, begins)
-            rival_scores[:, rank] = np.where(gains[best] > -np.inf, scores[best], -np.inf)
-            gains[best] = -np.inf
-        return Scan(Choices(codes[truth], scores[truth]), codes[rivals], rival_scores, losses[rivals])
+        scan = self._menus.scan(w, rows)
+        rivals = self._codes[self._firsts[rows, None] + scan.rival_codes]
+        return Scan(self._coded(rows, scan.truth), rivals, scan.rival_scores, scan.rival_losses)
 
     def predict(self, w: FloatArray, rows: IntArray) -> Choices:
-        begins, links, scores = self._scored(w, rows)
-        best = _best(scores, begins)
-        # A link must beat NEW, which is each mention's first candidate.
-        best = np.where(scores[best] > scores[begins[:-1]], best, begins[:-1])
-        return Choices(self._codes[links[best]], scores[best])
+        return self._coded(rows, self._menus.predict(w, rows))
 
     def features(self, rows: IntArray, codes: AnyArray) -> Any:
         links = np.searchsorted(self._keys, (rows.astype(np.int64) << 32) + codes.astype(np.int64))
-        return self._links.take(links).matrix(self._width)
+        return self._menus.features(rows, links - self._firsts[rows])
 
 
-def _best(values: FloatArray, begins: IntArray) -> IntArray:
-    """The position of each stretch's highest value: the last, and so the nearest antecedent, among equals."""
-    highest = np.repeat(np.fmax.reduceat(values, begins[:-1]), np.diff(begins))
-    return np.maximum.reduceat(np.where(values < highest, 0, np.arange(len(values))), begins[:-1])
+class _WholeDocuments:
+    """The batch for raw text, which w has no part in. The resolver's work is done in ``decode``."""
+
+    def predict(self, w: FloatArray, rows: IntArray) -> Choices:
+        return Choices(np.zeros(len(rows), np.int64), np.zeros(len(rows)))
+
+    def scan(self, w: FloatArray, rows: IntArray) -> Scan:
+        raise InputError("training needs marked mentions; read the data with the purpose 'train'")

@@ -39,7 +39,7 @@ def _text_hash(document: Document) -> int:
 class CorpusTask(ABC, Generic[X, H]):
     presets: ClassVar[Mapping[str, Preset]] = {"paper": Preset({"model": "forest", "loss": "pairwise"}, C=1.0)}
     Options = Options
-    state_version = 1
+    state_version = 2
     max_mentions: ClassVar[int]
     hash_bits: ClassVar[int]
 
@@ -90,7 +90,11 @@ class CorpusTask(ABC, Generic[X, H]):
 
     def raw_samples(self, records: Sequence[Record], path: Path | None = None) -> list[Sample[X]]:
         """A sample for each document, whose mentions are to be found. Its prediction's y is a `Resolved`."""
-        raise InputError("this model links marked mentions only; train it again to have it find them", path)
+        raise InputError(
+            "this model links marked mentions only; to have it find them, train it again on text, "
+            "with the default options model=antecedent and detector=true",
+            path,
+        )
 
     def _recut_samples(self, records: Sequence[Record], path: Path) -> list[Sample[X]]:
         """Only the documents' text reaches the model. Their keys keep their own tokens."""

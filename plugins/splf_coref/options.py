@@ -17,6 +17,9 @@ class Options:
         "mitre", "The loss to train for. A wrong link costs r = 0.3 under mitre and r = 1 under pairwise."
     )
     r: float | None = option(None, "The cost of a wrong link, in place of the loss's own.", minimum=0.001, maximum=1000)
+    detector: bool = option(
+        True, "Also learn to find mentions, which raw text needs. Only the antecedent model on text can."
+    )
     mentions: Literal["given", "predicted"] = option(
         "given", "Whether to link the mentions that a file marks, or to find them from its words alone.", reading=True
     )

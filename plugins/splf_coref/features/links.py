@@ -1,7 +1,7 @@
 """The links that a model may choose from, with their sparse features."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from spl_framework import AnyArray, FloatArray, IntArray, compiled
 from splf_coref.documents import Document, per_document
-from splf_coref.features.attributes import attributes, stable_hash
+from splf_coref.features.attributes import Attributes, attributes, stable_hash
 from splf_coref.features.relations import RELATIONS, Pairs
 from splf_coref.features.templates import Templates
 
@@ -105,21 +105,38 @@ def stacked(parts: Sequence[Rows]) -> Rows:
     )
 
 
-def hashed_rows(document: Document, later: IntArray, earlier: IntArray, templates: Templates, bits: int) -> Rows:
+def hashed_rows(
+    document: Document,
+    later: IntArray,
+    earlier: IntArray,
+    templates: Templates,
+    bits: int,
+    more_labels: Mapping[str, IntArray] | None = None,
+) -> Rows:
     """A row of 2**bits columns for each pair."""
+    own = attributes(document)
+    described = Attributes({**own.labels, **(more_labels or {})}, own.numbers)
     cuts = range(0, max(len(later), 1), _CHUNK)
-    return stacked([_hashed(document, later[c : c + _CHUNK], earlier[c : c + _CHUNK], templates, bits) for c in cuts])
+    return stacked([_hashed(described, later[c : c + _CHUNK], earlier[c : c + _CHUNK], templates, bits) for c in cuts])
 
 
-def _hashed(document: Document, later: IntArray, earlier: IntArray, templates: Templates, bits: int) -> Rows:
-    described = attributes(document)
+def _hashed(described: Attributes, later: IntArray, earlier: IntArray, templates: Templates, bits: int) -> Rows:
     pairs = Pairs(described.numbers, later.astype(np.intp), earlier.astype(np.intp))
-    names, keys, starts, members = _numbered(templates)
-    parts = np.empty((len(names), len(later)), np.uint64)
-    for number, name in enumerate(names):
+
+    def part(name: str) -> AnyArray:
         side, _, label = name.rpartition(".")
-        parts[number] = described.labels[label][getattr(pairs, side)] if side else RELATIONS[name](pairs) + 1
-    columns = np.empty((len(templates), len(later)), np.uint32)
+        return described.labels[label][getattr(pairs, side)] if side else RELATIONS[name](pairs) + 1
+
+    return conjoined(templates, part, len(later), bits)
+
+
+def conjoined(templates: Templates, part: Callable[[str], AnyArray], count: int, bits: int) -> Rows:
+    """Rows with a hashed feature for each template, but for those with a part whose value is 0."""
+    names, keys, starts, members = _numbered(templates)
+    parts = np.empty((len(names), count), np.uint64)
+    for number, name in enumerate(names):
+        parts[number] = part(name)
+    columns = np.empty((len(templates), count), np.uint32)
     applies = np.ones(columns.shape, bool)
     _mix(parts, keys, starts, members, np.uint64(64 - bits), columns, applies)
     return Rows(offsets(applies.sum(axis=0)), columns.T[applies.T], np.empty(0, np.float32))

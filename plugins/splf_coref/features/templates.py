@@ -7,12 +7,12 @@ A template adds one hashed feature to a link, unless one of its parts does not a
 Templates = tuple[tuple[str, ...], ...]
 
 
-def _templates(text: str) -> Templates:
+def parse(text: str) -> Templates:
     return tuple(tuple(line.split()) for line in text.replace(";", "\n").splitlines() if line.strip())
 
 
 # For a mention that starts an entity.
-NEW = _templates("""
+NEW = parse("""
     i.kind; i.form i.seen; i.class i.seen; i.kind i.position; i.form i.voice; i.form i.role; i.kind i.so_far
     i.head; i.first i.broad; i.broad i.before; i.broad i.after; i.broad i.before i.before2; i.broad i.after i.after2
     i.pronoun i.before; i.pronoun i.after; i.form i.nested; i.phrase i.head i.form; i.phrase i.head i.seen
@@ -20,7 +20,7 @@ NEW = _templates("""
     i.tag i.morphology; i.broad i.governor; i.tag i.role i.seen; i.length i.seen i.phrase
 """)
 
-LINK = _templates("""
+LINK = parse("""
     i.kind j.kind; i.class j.class; i.form j.form; i.broad j.broad mentions; i.kind j.broad sentences
     i.broad j.broad tokens; i.kind j.kind near; i.kind j.kind ruled; i.broad j.broad ruled entity_rank
     i.broad j.broad ruled sentences; i.form j.broad nesting; i.kind j.kind i.voice j.voice
@@ -49,7 +49,7 @@ LINK = _templates("""
 """)
 
 # The forest model scores every pair at every pass, so it has a few unlexicalised features, as Yu and Joachims did.
-FOREST = _templates("""
+FOREST = parse("""
     i.kind j.kind; i.sort j.sort; i.broad j.broad mentions; i.broad j.broad sentences; i.broad j.broad ruled entity_rank
     i.broad j.broad match; i.broad j.broad nesting; i.form same_head; i.phrase j.phrase content
     i.name j.name names; i.local j.kind voices; i.third j.role near; i.broad j.broad i.voice j.voice

@@ -1,0 +1,155 @@
+"""Choosing one of a few options, each a row of features: an antecedent, a head, or the edge of a mention."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from spl_framework import AnyArray, Choices, DataWarning, FloatArray, IntArray, Interrupted, Sample, Scan, train
+from splf_coref.features.links import Rows, ranges, stretches
+
+_RIVALS = 3
+
+
+@dataclass(frozen=True)
+class Menus:
+    """Menu m has the options from ``starts[m]`` to ``starts[m + 1]``, and an option's code is its place among them.
+
+    Attributes
+    ----------
+    rows, losses
+        For each option, its features, and its loss if the answer is known.
+    steps
+        If given, an option also has these features of itself and of every option before it in its menu.
+    """
+
+    starts: IntArray
+    rows: Rows
+    width: int
+    losses: FloatArray
+    steps: Rows | None = None
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def scored(self, w: FloatArray, menus: IntArray) -> tuple[IntArray, IntArray, FloatArray]:
+        """Where each menu begins among the options of these menus, those options, and their scores."""
+        begins, options = stretches(self.starts, menus)
+        scores = self.rows.scores(w, options)
+        if self.steps is not None:
+            totals = np.concatenate([[0.0], np.cumsum(self.steps.scores(w, options))])
+            scores += totals[1:] - np.repeat(totals[begins[:-1]], np.diff(begins))
+        return begins, options, scores
+
+    def scan(self, w: FloatArray, rows: IntArray) -> Scan:
+        begins, options, scores = self.scored(w, rows)
+        losses, firsts = self.losses[options], begins[:-1]
+        truth = best(np.where(losses == 0, scores, -np.inf), begins)
+        gains = np.where(losses > 0, scores + losses, -np.inf)
+        count = min(_RIVALS, np.diff(begins).max(initial=2) - 1) or 1
+        rivals, rival_scores = np.empty((len(rows), count), np.int64), np.empty((len(rows), count))
+        for rank in range(count):
+            rivals[:, rank] = top = best(gains, begins)
+            rival_scores[:, rank] = np.where(gains[top] > -np.inf, scores[top], -np.inf)
+            gains[top] = -np.inf
+        return Scan(Choices(truth - firsts, scores[truth]), rivals - firsts[:, None], rival_scores, losses[rivals])
+
+    def predict(self, w: FloatArray, rows: IntArray) -> Choices:
+        begins, _, scores = self.scored(w, rows)
+        top = best(scores, begins)
+        top = np.where(scores[top] > scores[begins[:-1]], top, begins[:-1])  # The first option wins a tie.
+        return Choices(top - begins[:-1], scores[top])
+
+    def features(self, rows: IntArray, codes: AnyArray) -> Any:
+        firsts = self.starts[rows]
+        options = firsts + codes.astype(np.int64)
+        features = self.rows.take(options).matrix(self.width)
+        if self.steps is None:
+            return features
+        begins, passed = ranges(firsts, options - firsts + 1)
+        steps = self.steps.take(passed)
+        return features + Rows(steps.starts[begins], steps.columns, steps.values).matrix(self.width)
+
+
+def best(values: FloatArray, begins: IntArray) -> IntArray:
+    """The position of each stretch's highest value: the last, and so the nearest antecedent, among equals."""
+    highest = np.repeat(np.fmax.reduceat(values, begins[:-1]), np.diff(begins))
+    return np.maximum.reduceat(np.where(values < highest, 0, np.arange(len(values))), begins[:-1])
+
+
+def learn(menus: Menus, chosen: IntArray, pull: float, epsilon: float) -> FloatArray:
+    """Weights from these menus, with C = pull × their number. Where several options are right, one is latent."""
+    chosen = chosen[np.maximum.reduceat(menus.losses, menus.starts[:-1])[chosen] > 0] if len(chosen) else chosen
+    if not len(chosen):
+        return np.zeros(menus.width)
+    samples = [Sample(menu, 0) for menu in chosen.tolist()]
+    try:
+        # The engine's advice on C and epsilon is not for a user who cannot set these.
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            C = max(pull * len(samples), 100.0)
+            return train(_MenuTask(menus), samples, "cccp:tight=true", C=C, epsilon=epsilon).w
+    except Interrupted:
+        raise KeyboardInterrupt from None  # Its model is not the user's.
+
+
+@dataclass(frozen=True)
+class _Subset:
+    menus: Menus
+    chosen: IntArray
+
+    def scan(self, w: FloatArray, rows: IntArray) -> Scan:
+        return self.menus.scan(w, self.chosen[rows])
+
+    def predict(self, w: FloatArray, rows: IntArray) -> Choices:
+        return self.menus.predict(w, self.chosen[rows])
+
+    def features(self, rows: IntArray, codes: AnyArray) -> Any:
+        return self.menus.features(self.chosen[rows], codes)
+
+
+class _MenuTask:
+    """x is a menu's number and h an option's code. The losses hold the answer, so y is always 0."""
+
+    batch_size = 16384
+
+    def __init__(self, menus: Menus) -> None:
+        self.menus, self.n_features = menus, menus.width
+        right = menus.losses == 0
+        self._last_right = (best(right.astype(np.float64), menus.starts) - menus.starts[:-1]).tolist()
+        self._observed = bool(right.sum() == len(menus))
+
+    def batch(self, samples: Sequence[Sample[int]]) -> _Subset:
+        return _Subset(self.menus, np.array([sample.x for sample in samples]))
+
+    def encode(self, x: int, y: int, h: int) -> int:
+        return h
+
+    def decode(self, x: int, code: int) -> tuple[int, int]:
+        return 0, int(code)
+
+    def initial_latent(self, x: int, y: int, rng: np.random.Generator) -> int:
+        return int(self._last_right[x])
+
+    def is_fully_observed(self, x: int, y: int) -> bool:
+        return self._observed
+
+    def joint_feature(self, x: int, y: int, h: int) -> Any:
+        return self.menus.features(np.array([x]), np.array([h]))
+
+    def loss(self, x: int, y: int, y_pred: int, h_pred: int) -> float:
+        return float(self.menus.losses[self.menus.starts[x] + h_pred])
+
+    def latent_inference(self, w: FloatArray, x: int, y: int) -> int:
+        return int(self.menus.scan(w, np.array([x])).truth.codes[0])
+
+    def rival_inference(self, w: FloatArray, x: int, y: int) -> tuple[int, int]:
+        return self.decode(x, self.menus.scan(w, np.array([x])).rival_codes[0, 0])
+
+    def loss_augmented_inference(self, w: FloatArray, x: int, y: int) -> tuple[int, int]:
+        _, options, scores = self.menus.scored(w, np.array([x]))
+        return 0, int(np.argmax(scores + self.menus.losses[options]))
+
+    def predict(self, w: FloatArray, x: int) -> tuple[int, int]:
+        return self.decode(x, self.menus.predict(w, np.array([x])).codes[0])

@@ -1,0 +1,1 @@
+"""Finding mentions in raw text, and linking those that were found."""
