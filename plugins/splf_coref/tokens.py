@@ -19,7 +19,9 @@ from splf_coref.documents import Token
 _LINE = regex.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:\r\n|.|\Z)", regex.DOTALL)
 _BULLET = regex.compile(r"\s*[-*•#]+ ")
 _WIDEST_WRAP = 160
-_INVISIBLE = regex.compile(r"[\p{Cc}\ufeff\u200b\u200e\u200f\u2060]")
+_SOFT_HYPHEN = "\xad"  # Unicode joins it to the character before, so it can stand for a line break within a word.
+_BREAK_IN_WORD = regex.compile(r"(?<=\p{L}-)[ \t]*(?:\r\n?|\n)[ \t]*(?=\p{L})")
+_BLANK = regex.compile(r"[\s\p{Cc}\ufeff\u200b\u200e\u200f\u2060]")
 # sentencex would keep a whole quotation as one sentence, which corpora do not.
 _ENCLOSING = regex.compile(r"""["“”‘«»`()_*]|(?<!\w)['’]|['’](?!\w)|\[(?!\d+\])|(?<!\[\d{1,4})\]""")
 # It also takes these words for abbreviations, such as Maine's, and does not know one title.
@@ -94,12 +96,12 @@ def tokenise(text: str, habits: Habits) -> tuple[list[Token], IntArray]:
     sentence = -1
     for begin, end in _paragraphs(text):
         # Every step replaces one character by one, so positions hold.
-        paragraph = regex.sub(r"\s", " ", _INVISIBLE.sub(" ", text[begin:end]))
+        paragraph = _BLANK.sub(" ", _BREAK_IN_WORD.sub(lambda gap: _SOFT_HYPHEN * len(gap[0]), text[begin:end]))
         for spans in _sentences(paragraph, habits):
             sentence += 1
             for start, stop in spans:
                 tokens.append(Token(_spelled(paragraph, start, stop, habits), sentence))
-                offsets += begin + start, begin + stop
+                offsets += begin + start, begin + start + len(text[begin + start : begin + stop].rstrip())
     return tokens, np.array(offsets, np.int64).reshape(-1, 2)
 
 
@@ -164,7 +166,7 @@ def _joined(paragraph: str, pieces: list[tuple[int, int]], ends: set[int], habit
                 word = paragraph[spans[-1][0] : start]
                 inner = stop not in ends and len(word) <= 6 and word.isalpha() and paragraph[stop : stop + 1] in " ,;:)"
                 joins = inner or bool(_DOTTED.fullmatch(word))
-            elif piece in _HYPHENS and following == stop and paragraph[stop : stop + 1].isalnum():
+            elif piece.rstrip(_SOFT_HYPHEN) in _HYPHENS and following == stop and paragraph[stop : stop + 1].isalnum():
                 joins = hyphenated = not habits.splits_hyphens or bool(
                     _PREFIXES.fullmatch(paragraph, spans[-1][0], start)
                 )
@@ -173,7 +175,7 @@ def _joined(paragraph: str, pieces: list[tuple[int, int]], ends: set[int], habit
 
 
 def _spelled(paragraph: str, start: int, stop: int, habits: Habits) -> str:
-    word = paragraph[start:stop].replace(" ", "").replace("\xad", "") or "-"
+    word = paragraph[start:stop].replace(" ", "").replace(_SOFT_HYPHEN, "") or "-"
     if habits.treebank_quotes and word in ("“", "”", '"'):
         opens = word == "“" or (word == '"' and paragraph[start - 1 : start] in " ([")
         return "``" if opens else "''"

@@ -172,6 +172,6 @@ def mention_table(clustered: Clustered) -> str:
         ]
         if document.source is not None:
             for row, (start, end) in zip(own, character_spans(document), strict=True):
-                row.update(text=document.source[start:end], start_char=start, end_char=end)
+                row.update(text=" ".join(document.source[start:end].split()), start_char=start, end_char=end)
         rows += own
     return csv_text(rows)

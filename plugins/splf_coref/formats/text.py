@@ -20,6 +20,7 @@ TEXT_ENDINGS = (".txt", ".text", ".md")
 MAX_BYTES = 20_000_000
 _LINES_TO_JUDGE = 200
 _JSON = re.compile(r'[\[\s]*\{\s*("|$)|\[[\[\s]*$|\[\s*\[')
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\{\\rtf|%PDF|<!doctype|<html|<\?xml)", re.IGNORECASE)
 _UD_COMMENT = re.compile(r"#\s*(newdoc|sent_id|global\.\w+)\b")
 _COREFERENCE_CELL = re.compile(r"[-_]|(\(\d+\)?\|?|\d+\)\|?)++")
 
@@ -50,6 +51,8 @@ def read_text(path: Path, name: str, habits: Habits) -> Record:
     content = read_bytes(path, MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise InputError(f"the text is over the limit of {MAX_BYTES:,} bytes; split it", path)
+    if markup := _MARKUP.match(content):
+        raise InputError(f"this starts as {markup[1].decode()!r}, so it is not prose; save it as plain text", path)
     try:
         # Line endings and a byte-order mark stay, since offsets count them.
         return raw_record(content.decode(), name, habits)
