@@ -1,17 +1,43 @@
 """What every model of photos shares: reading, detections, metrics and formats."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from spl_framework import ClassTask, FloatArray, Format, InputError, Prediction, Reading, Results, Run, Sample, View
-from splf_objects import views, writing
+from spl_framework import (
+    ClassTask,
+    FloatArray,
+    Format,
+    InputError,
+    Prediction,
+    Reading,
+    Results,
+    Run,
+    Sample,
+    View,
+    warn,
+)
+from splf_objects import scoring, views, writing
 from splf_objects.demo import shapes_on_clutter
+from splf_objects.exports import layouts
+from splf_objects.findings import Finding, classes_of, rows_by_photo
 from splf_objects.options import Options
-from splf_objects.photos import NONE, Corners, Detection, Photo, overlaps
+from splf_objects.photos import NONE, Detection, Photo
 from splf_objects.reading import read_photos
+
+_DATA_SETS = (
+    ("yolo", "A YOLO data set, with its images.", layouts.yolo),
+    ("coco-dataset", "A COCO data set, with its images.", layouts.coco),
+    ("voc", "A PASCAL VOC data set, with its images.", layouts.voc),
+    (
+        "label-studio",
+        "Label Studio's tasks with pre-annotations, their images and labelling config.",
+        layouts.label_studio,
+    ),
+)
 
 
 class PhotoTask(ClassTask[Photo]):
@@ -38,14 +64,13 @@ class PhotoTask(ClassTask[Photo]):
         return found
 
     def is_background(self, label: str | None) -> bool:
-        """Unless an option asks for background photos, "none" is a class like any other."""
-        return label == NONE and bool(self.options.backbone or self.options.background)
+        return label == NONE and self.options.answers_none
 
     def describe_latent(self, x: Photo, y: str, h: int) -> Mapping[str, Any]:
-        return dict(zip(writing.CORNERS, [""] * 4 if self.is_background(y) else self.box(x, h), strict=True))
+        return dict(zip(writing.CORNERS, [None] * 4 if self.is_background(y) else self.box(x, h), strict=True))
 
     def read(self, reading: Reading) -> Sequence[Sample[Photo]]:
-        return read_photos(reading, self.options.features, self.classes)
+        return read_photos(reading, self.options, self.classes)
 
     def repeat_key(self, sample: Sample[Photo]) -> object:
         """A copy may have other true boxes. A photo's sample for each of its classes is no copy."""
@@ -57,36 +82,79 @@ class PhotoTask(ClassTask[Photo]):
         return shapes_on_clutter(rng)
 
     def metrics(self, results: Results[Photo, str, int]) -> Mapping[str, float]:
-        found = [
-            _hits(box, sample.x.true_boxes)
-            for sample, box in zip(results.samples, self._boxes(results), strict=True)
-            if _hits(box, sample.x.true_boxes) or (sample.x.true_boxes and not _hits(box, sample.x.difficult_boxes))
+        """A photo of several classes counts once, and any of them is a right answer."""
+        findings = self._findings(results, use_labels=False)
+        samples = [
+            replace(each.samples[0], y=each.guess.y) if each.guess.y in each.photo.other_classes else each.samples[0]
+            for each in findings
         ]
-        return {**super().metrics(results), **({"corloc": 100 * float(np.mean(found))} if found else {})}
+        error = super().metrics(Results(results.w, samples, [each.guess for each in findings]))
+        boxes = {
+            "corloc": scoring.corloc(findings),
+            "ap50": scoring.ap50(findings, self._object_classes, self.is_background),
+        }
+        return {**error, **{name: value for name, value in boxes.items() if value is not None}}
 
     def formats(self) -> Sequence[Format]:
+        def rendering(
+            write: Callable[[list[Finding], Sequence[str]], Any], use_labels: bool
+        ) -> Callable[[Results], Any]:
+            chosen = use_labels if self.options.known_classes is None else self.options.known_classes
+            return lambda results: write(self._findings(results, chosen), self._object_classes)
+
+        table = rendering(lambda findings, _: writing.table(findings, self.describe_latent), False)
+        drawings = rendering(lambda findings, _: writing.drawn_images(findings), False)
         return [
-            Format("csv", "A table of name, class, score and box.", super().formats()[0].render, (".csv",)),
-            Format(
-                "coco",
-                "Detections in COCO's results format.",
-                lambda results: writing.coco_json(results, self._boxes(results), self.classes),
-                (".json",),
-            ),
-            Format(
-                "images",
-                "A folder of the images, each with its box and class.",
-                lambda results: writing.drawn_images(results, self._boxes(results)),
-            ),
+            Format("csv", "A table of name, class, score and box.", table, (".csv",)),
+            Format("coco", "Detections in COCO's results format.", rendering(writing.coco_json, False), (".json",)),
+            Format("images", "A folder of the images, each with its boxes and classes.", drawings),
+            *(Format(name, help, rendering(write, True), needs_empty_folder=True) for name, help, write in _DATA_SETS),
         ]
 
     def sample_views(self, run: Run, captions: Sequence[str]) -> Sequence[View]:
         return [views.photo_gallery(run, captions)]
 
-    def _boxes(self, results: Results[Photo, str, int]) -> list[Sequence[int]]:
-        found = self.detections(results.w, [Sample(sample.x) for sample in results.samples], results.predictions)
-        return [each[0].box if each else (0, 0, 1, 1) for each in found]
+    @property
+    def _object_classes(self) -> list[str]:
+        return [name for name in self.classes if not self.is_background(name)]
 
+    def _findings(self, results: Results[Photo, str, int], use_labels: bool) -> list[Finding]:
+        """Each photo is searched once for each of its known classes, or else once for any class."""
+        photos = rows_by_photo(results.samples)
+        if use_labels:
+            self._warn_of_strange_labels(results.samples)
+        questions = [
+            (number, question)
+            for number, rows in enumerate(photos)
+            for question in self._questions(results.samples[rows[0]], use_labels)
+        ]
+        guesses = [results.predictions[rows[0]] for rows in photos]
+        answers = self.detections(results.w, [each for _, each in questions], [guesses[n] for n, _ in questions])
+        found: list[list[Detection]] = [[] for _ in photos]
+        for (number, _), answer in zip(questions, answers, strict=True):
+            found[number] += answer
+        return [
+            Finding([results.samples[row] for row in rows], guess, sorted(objects, key=lambda each: -each.score))
+            for rows, guess, objects in zip(photos, guesses, found, strict=True)
+        ]
 
-def _hits(box: Sequence[int], others: Sequence[Corners]) -> bool:
-    return bool(others) and bool(overlaps(np.array(others), np.array(box)).max() >= 0.5)
+    def _questions(self, sample: Sample[Photo], use_labels: bool) -> list[Sample[Photo]]:
+        if use_labels and self.is_background(sample.y):
+            return []
+        if not use_labels or not (known := [name for name in classes_of(sample) if name in self.classes]):
+            return [replace(sample, y=None)]
+        if not sample.x.other_classes:
+            return [sample]
+        return [
+            replace(sample, y=name, x=replace(sample.x, other_classes=tuple(each for each in known if each != name)))
+            for name in known
+        ]
+
+    def _warn_of_strange_labels(self, samples: Sequence[Sample[Photo]]) -> None:
+        """Where no label is a class, they are only the names of folders."""
+        labels = {name for sample in samples for name in classes_of(sample) if not self.is_background(name)}
+        if (strange := labels - set(self.classes)) and strange != labels:
+            warn(
+                f"the model has no class {', '.join(map(repr, sorted(strange)[:10]))}; "
+                "photos that have no other label get the classes that it predicts"
+            )

@@ -36,14 +36,24 @@ class Options:
         None, "An .npz file with a feature map for each image, to use in place of HOG.", reading=True
     )
     backbone: str | None = option(None, "A pretrained network's hub name or folder, to use in place of HOG.")
-    background: str | None = option(
-        None, "The class of the photos that show no object. It becomes the answer none, which has no box."
+    background: str = option(
+        "", "The class of the photos that show no object. It becomes the answer none, which has no box."
+    )
+    known_classes: bool | None = option(
+        None,
+        "In predict, give a labelled photo the boxes of its own classes. By default only whole data sets do.",
+        reading=True,
     )
 
     def __post_init__(self) -> None:
         if not self.scales:
             raise InputError("option scales is empty; give shares of the image's sides, as in scales=0.5,0.75,1")
         _ = self.window_cells
+
+    @property
+    def answers_none(self) -> bool:
+        """Otherwise "none" is a class like any other."""
+        return bool(self.backbone or self.background)
 
     @property
     def window_cells(self) -> tuple[int, int]:

@@ -22,6 +22,13 @@ class Detection:
     score: float
 
 
+@dataclass(frozen=True)
+class TrueObject:
+    label: str
+    box: Corners
+    difficult: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Photo:
     """An image to classify.
@@ -35,11 +42,14 @@ class Photo:
     cells
         A feature map of shape (rows, columns, channels) that covers the image, to be used in place of HOG.
     true_boxes
-        Where the objects are. They serve `corloc` and nothing else.
+        Where the objects are. They serve `corloc` and `ap50`.
     difficult_boxes
         Objects that were marked as difficult or as a crowd. To find one is neither a hit nor a miss.
     other_classes
-        The classes that the photo shows beside its sample's. Each has a sample of its own, in the same group.
+        The classes that the photo shows beside its sample's. Each has a sample of its own, in the same group,
+        unless the photo was read for prediction.
+    other_objects
+        Marked objects that are of none of the photo's classes. They serve `ap50`.
     """
 
     pixels: AnyArray
@@ -50,6 +60,7 @@ class Photo:
     true_boxes: tuple[Corners, ...] = ()
     difficult_boxes: tuple[Corners, ...] = ()
     other_classes: tuple[str, ...] = ()
+    other_objects: tuple[TrueObject, ...] = ()
 
     def __post_init__(self) -> None:
         if self.pixels.dtype != np.uint8 or self.pixels.shape[2:] != (3,) or not self.pixels.size:
@@ -67,6 +78,12 @@ class Photo:
 def overlaps(boxes: AnyArray, box: AnyArray) -> FloatArray:
     """The intersection over union of each of `boxes` with `box`."""
     left, top, right, bottom = boxes.T
-    across = np.maximum(np.minimum(right, box[2]) - np.maximum(left, box[0]), 0)
-    shared = across * np.maximum(np.minimum(bottom, box[3]) - np.maximum(top, box[1]), 0)
+    shared = shared_areas(boxes, box)
     return shared / ((right - left) * (bottom - top) + (box[2] - box[0]) * (box[3] - box[1]) - shared)
+
+
+def shared_areas(boxes: AnyArray, box: AnyArray) -> FloatArray:
+    left, top, right, bottom = boxes.T
+    across = np.maximum(np.minimum(right, box[2]) - np.maximum(left, box[0]), 0)
+    areas: FloatArray = across * np.maximum(np.minimum(bottom, box[3]) - np.maximum(top, box[1]), 0)
+    return areas

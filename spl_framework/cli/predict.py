@@ -25,7 +25,7 @@ def predict(
     """Write a model's predictions, or a view of the model itself."""
     from spl_framework.core.options import parse_pairs, suggest
     from spl_framework.files.writing import check_writable, write_output
-    from spl_framework.model.trained import open_model
+    from spl_framework.model.trained import open_model, rendered
     from spl_framework.tasks.outputs import formats_of
     from spl_framework.tasks.reading import input_paths, read_samples
 
@@ -41,11 +41,13 @@ def predict(
         warn(f"the format {name} shows the model alone, so --data is not used; --format chooses another")
     if out:
         check_writable(out, [model_file, *input_paths(data or (), [task] if task else ())], may_be_folder=True)
+    if formats[name].needs_empty_folder:
+        _check_empty(out, name)
 
     if data and out and out.exists() and not formats[name].needs_data:
         read_samples(model.task, data, "predict")  # Only reading tells whether the output is a part of the data.
     samples = read_samples(model.task, data or (), "predict") if formats[name].needs_data else []
-    content = model.render(samples, name, jobs=jobs)
+    content = rendered(model, samples, name, jobs)
     facts = {"format": name, "n_samples": len(samples), "out": out}
     if out:
         write_output(out, content)
@@ -60,6 +62,14 @@ def predict(
         stdout().buffer.write(content.encode(errors="replace"))
     if json:
         show_json(facts)
+
+
+def _check_empty(out: Path | None, name: str) -> None:
+    """Hidden files and empty folders, which a stopped command may leave, do no harm."""
+    if out is None:
+        raise InputError(f"the format {name} is a folder; add --out to say where it goes")
+    if out.is_file() or any(path.is_file() for path in out.rglob("[!.]*")):
+        raise InputError(f"the format {name} needs a new or empty folder; choose another name", out)
 
 
 def _format_for(out: str, formats: dict[str, Any]) -> str:

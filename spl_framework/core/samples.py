@@ -81,6 +81,8 @@ class Format:
         Endings of ``--out``, such as ".csv", that choose this format.
     needs_data
         False for a view of the model alone, such as its weights as a picture.
+    needs_empty_folder
+        True for a folder that older files would spoil, or that users edit, such as a data set.
     """
 
     name: str
@@ -88,6 +90,7 @@ class Format:
     render: Callable[[Results], str | bytes | Iterable[tuple[str, bytes]]]
     suffixes: tuple[str, ...] = ()
     needs_data: bool = True
+    needs_empty_folder: bool = False
 
 
 @dataclass(frozen=True)

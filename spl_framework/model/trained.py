@@ -1,6 +1,6 @@
 """A trained model: predicting, scoring, saving and loading."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -87,20 +87,33 @@ class Model:
         self, samples: Iterable[Sample] = (), format: str | None = None, *, jobs: int = 1
     ) -> str | bytes | list[tuple[str, bytes]]:
         """Predictions in one of the task's formats: a file's content, or (name, content) pairs for a folder."""
-        formats = {known.name: known for known in formats_of(self.task)}
-        if format is not None and format not in formats:
-            raise InputError(f"the task has no format {format!r}; {suggest(format, formats, 'its formats')}")
-        chosen = formats[format or next(iter(formats))]
-        listed = checked_samples(samples, labelled=False) if chosen.needs_data else []
-        results = Results(self.w, listed, self.predict(listed, jobs=jobs) if listed else [], self.summary)
-        with blamed("task", self.task, f"the format {chosen.name}"):
-            content = chosen.render(results)
-            return content if isinstance(content, str | bytes) else list(content)
+        content = rendered(self, samples, format, jobs)
+        return content if isinstance(content, str | bytes) else list(content)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file. If that fails, a file already there stays whole."""
         with blamed("task", self.task, "state"):
             write_archive(Path(path), model_tree(self))
+
+
+def rendered(
+    model: Model, samples: Iterable[Sample], format: str | None, jobs: int
+) -> str | bytes | Iterator[tuple[str, bytes]]:
+    """A folder's files are made as they are asked for, since together they may not fit in memory."""
+    formats = {known.name: known for known in formats_of(model.task)}
+    if format is not None and format not in formats:
+        raise InputError(f"the task has no format {format!r}; {suggest(format, formats, 'its formats')}")
+    chosen = formats[format or next(iter(formats))]
+    listed = checked_samples(samples, labelled=False) if chosen.needs_data else []
+    results = Results(model.w, listed, model.predict(listed, jobs=jobs) if listed else [], model.summary)
+
+    def files(content: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
+        with blamed("task", model.task, f"the format {chosen.name}"):
+            yield from content
+
+    with blamed("task", model.task, f"the format {chosen.name}"):
+        content = chosen.render(results)
+    return content if isinstance(content, str | bytes) else files(content)
 
 
 def load_model(path: str | PathLike[str], task: str | PathLike[str] | type | None = None, **reading: Any) -> Model:

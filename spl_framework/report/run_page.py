@@ -24,7 +24,7 @@ from spl_framework.report.task_views import draw_views
 from spl_framework.tasks.outputs import metrics_of
 
 _SUSPECTS_SHARE = 0.15  # Beside the room that the other views have.
-_PERCENT_METRICS = ("error", "corloc", "muc", "b3", "ceafe", "conll", "mentions", "corefud")
+_PERCENT_METRICS = ("error", "corloc", "ap50", "muc", "b3", "ceafe", "conll", "mentions", "corefud")
 
 
 def write_report(

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -295,8 +294,8 @@ def test_finding_a_difficult_object_is_neither_a_hit_nor_a_miss(monkeypatch):
     write(*({f"a/{n}.png": None, f"a/{n}.xml": voc(*objects)} for n, objects in enumerate(marks)))
     task = splf.make_task("objects")
     monkeypatch.setattr(task, "box", lambda x, h: list(CAT))
-    monkeypatch.setattr(splf.ClassTask, "metrics", lambda self, results: {})
-    assert task.metrics(SimpleNamespace(samples=samples("."), predictions=[SimpleNamespace(h=0)] * 4)) == {"corloc": 50}
+    task.classes = ("a",)
+    assert task.metrics(splf.Results(None, samples("."), [splf.Prediction("a", 0, 1.0)] * 4))["corloc"] == 50
 
 
 @pytest.mark.parametrize("file", ["set/instances.json", "set/cat/1.json", "set/annotations/other.xml"])

@@ -21,7 +21,7 @@ _OTHER_FORMATS = {
 }
 
 
-def coco_entries(path: Path, needs_marks: bool) -> list[Entry]:
+def coco_entries(path: Path, needs_marks: bool, may_lack_marks: bool = False) -> list[Entry]:
     document = _document(path)
     images = _by_id(document, "images", "file_name", path)
     names = {key: _text(image["file_name"], path).replace("\\", "/") for key, image in images.items()}
@@ -32,7 +32,9 @@ def coco_entries(path: Path, needs_marks: bool) -> list[Entry]:
         if (image := existing(folder, name)) is None:
             raise InputError(f"there is no image {name[:200]!r} in {folder}; add it, or remove it from the list", path)
         by_id[key] = entries.setdefault(os.path.normpath(image), Entry(image, name))
-    if needs_marks:
+    if needs_marks and (document.get("annotations") or not may_lack_marks):
+        for entry in entries.values():
+            entry.is_annotated = True
         categories = _by_id(document, "categories", "name", path)
         for item in _records(document, "annotations", ("image_id", "category_id"), path):
             for field, known in (("image_id", images), ("category_id", categories)):

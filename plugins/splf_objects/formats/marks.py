@@ -32,12 +32,17 @@ class Mark:
 
 @dataclass
 class Entry:
-    """An image that a source names, with its pixels still unread. Without a label, the marks give its class."""
+    """An image that a source names, with its pixels still unread. Without a label, the marks give its classes.
+
+    `is_annotated` says that a file lists all its objects, so that no marks mean a background photo.
+    """
 
     path: Path
     name: str
     label: str | None = None
     marks: list[Mark] = field(default_factory=list)
+    is_annotated: bool = False
+    classes: list[str] = field(default_factory=list)
 
 
 def box_of(mark: Mark, image: LoadedImage, name: str) -> Corners | None:

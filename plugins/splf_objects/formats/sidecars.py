@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from spl_framework import InputError
+from spl_framework.files import read_lines
 from splf_objects.formats.marks import Mark, existing
 from splf_objects.formats.voc import voc_marks
 from splf_objects.formats.yolo import find_classes, is_yolo, yolo_marks
@@ -35,6 +36,11 @@ class Sidecars:
             # Up to the data set's own folder, which holds labels/train or train/labels.
             return yolo_marks(path, self._classes(path.parents[: len(Path(below).parts) + 2]))
         return []
+
+    def has_file(self, image: Path) -> bool:
+        """YOLO's file for a background photo is empty, and so passes for a caption where it lies beside the image."""
+        beside = existing(image.parent, f"{image.stem}.txt")
+        return any(self.files(absolute(image))) or (beside is not None and not any(map(str.strip, read_lines(beside))))
 
     def files(self, image: Path) -> Iterator[tuple[Path, str]]:
         """Each file that may be the image's, likeliest first, with its place under its folder of marks."""

@@ -21,7 +21,9 @@ _JSON = re.compile(r"""\[\s*[\[{"'\]]|\{\s*["'}]|\[[\d\s.]+,""")
 _FLAGS = frozenset({"0", "1", "0.0", "1.0", "true", "false"})
 
 
-def table_entries(source: Source, needs_labels: bool) -> list[Entry]:
+def table_entries(
+    source: Source, needs_labels: bool, may_lack_classes: bool = False, has_backbone: bool = False
+) -> list[Entry]:
     table = read_table(source.path, header=_IMAGE_COLUMNS)
     images, classes, rest = table.column(*_IMAGE_COLUMNS), table.column(*_CLASS_COLUMNS), table.rest
     first = table.first.cells
@@ -34,8 +36,9 @@ def table_entries(source: Source, needs_labels: bool) -> list[Entry]:
     needs_classes = needs_labels and source.label is None
     if needs_classes:
         _check_not_json(table, rows, classes)
-    one_hot = _one_hot_columns(table, rows, images) if needs_classes and classes is None else []
-    boxes = _BoxColumns(table, rows) if needs_labels else None
+    one_hot = _one_hot_columns(table, rows, images, has_backbone) if needs_classes and classes is None else []
+    boxes = _BoxColumns(table, rows) if needs_labels and not may_lack_classes else None
+    unlabelled = table.column("Unlabeled")
     entries: dict[str, Entry] = {}
     for row in rows:
         name = row.cells[images].replace("\\", "/")
@@ -44,13 +47,14 @@ def table_entries(source: Source, needs_labels: bool) -> list[Entry]:
                 f"there is no image {name[:200]!r}; paths start at the table's folder", table.path, row.line
             )
         label = source.label or (None if classes is None else table.label(row, classes) or None)
-        if needs_classes and classes is not None and label is None:
+        if needs_classes and classes is not None and label is None and not may_lack_classes:
             raise InputError(f"{name!r} has no class; give it one, or remove the row", table.path, row.line)
         # Where classes are needed, the marks decide, since an image's rows may disagree.
         entry = entries.setdefault(os.path.normpath(path), Entry(path, name, None if needs_classes else label))
-        if boxes:
+        if needs_labels:
             names = [first[column] for column in one_hot if is_set(row.cells[column])] or [label or ""]
-            entry.marks += [boxes.mark(row, name) for name in names]
+            entry.marks += [boxes.mark(row, name) if boxes else Mark(name, None, table.path) for name in names]
+            entry.is_annotated = bool(one_hot) and (unlabelled is None or not is_set(row.cells[unlabelled]))
     return list(entries.values())
 
 
@@ -66,13 +70,13 @@ def _check_not_json(table: Table, rows: Sequence[TableRow], classes: int | None)
                 )
 
 
-def _one_hot_columns(table: Table, rows: Sequence[TableRow], images: int) -> list[int]:
-    """A column of 0 and 1 for each class, if the table holds nothing else and most rows have one class."""
+def _one_hot_columns(table: Table, rows: Sequence[TableRow], images: int, has_backbone: bool) -> list[int]:
+    """A column of 0 and 1 for each class, if the table holds nothing else. For HOG, most rows must have one class."""
     header = table.first.cells
     named = [column for column, name in enumerate(header) if name and column != images]
     flags = [column for column in named if all(row.cells[column].lower() in _FLAGS for row in rows)]
     single = sum(sum(is_set(row.cells[column]) for column in flags) == 1 for row in rows)
-    if len(flags) < 2 or 2 * single < len(rows):
+    if len(flags) < 2 or (2 * single < len(rows) and not has_backbone):
         return []
     if other := next((header[column] for column in named if column not in flags), None):
         raise InputError(

@@ -1,0 +1,1 @@
+"""Whole data sets, with their images, for training a detector or correcting the boxes."""
