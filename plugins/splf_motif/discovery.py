@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spl_framework import BoolArray, FloatArray, IntArray
-from splf_motif.alphabet import UNKNOWN, decode, join
+from splf_motif.alphabet import UNKNOWN, decode, encode, join
 from splf_motif.linker import thinned
 from splf_motif.seeding import Grower, Seed
 from splf_motif.significance import SIGNIFICANT, held_out, independent_rows, log10_pvalue, unmasked_windows
@@ -105,9 +105,14 @@ class _Search:
         """It is tested before the held-out sequences join in to refine it."""
         seed = self._grower(~self.held).find()
         batch, tables = self._batch(seed)
-        hits, judges = batch.best_sites(tables)[1] > 0, self.judges
-        windows = unmasked_windows(self.unerased_judges, batch.shape.width)
-        log10_p = log10_pvalue(hits[judges], self.is_bound[judges], windows)
+        latents, scores = batch.best_sites(tables)
+        hits, width = scores > 0, batch.shape.width
+        # An erased base scores above a mismatch, and bound sequences have more of them.
+        for row, unerased in zip(self.judges, self.unerased_judges, strict=True):
+            site = slice(start := latents[row] // self.strands, start + width)
+            hits[row] = hits[row] and np.array_equal(encode(self.sequences[row][site]), encode(unerased[site]))
+        windows = unmasked_windows(self.unerased_judges, width)
+        log10_p = log10_pvalue(hits[self.judges], self.is_bound[self.judges], windows)
         return self._grower(np.ones_like(self.held)).refine(seed), log10_p
 
     def erase(self, seed: Seed) -> None:

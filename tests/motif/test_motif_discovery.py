@@ -12,6 +12,8 @@ from scipy.stats import binom
 import spl_framework as splf
 from splf_motif.alphabet import decode, encode, reverse_complement
 from splf_motif.discovery import discover, is_shifted_copy
+from splf_motif.linker import Linker
+from splf_motif.shuffle import shuffled
 from splf_motif.significance import held_out, independent_rows, log10_pvalue
 
 FIRST, SECOND = "TGACGCAATC", "GGATTAGCCT"
@@ -154,6 +156,15 @@ def test_unlike_controls_and_copies_across_groups_are_not_significant(trap):
     else:
         bound[1::2], groups[:200] = bound[1:40:2] * 5, [row // 2 for row in range(200)]
     assert not discover(bound + control, np.arange(400) < 200, groups, 2, None, 1)[0].is_significant
+
+
+def test_erased_sites_do_not_make_a_second_motif_in_short_reads():
+    rng, bound = np.random.default_rng(27), []
+    for _ in range(400):
+        x, start = dna(rng, 20), rng.integers(10)
+        bound.append(x[:start] + FIRST + x[start + 10 :])
+    sequences = bound + shuffled(bound, Linker(), rng)
+    assert len(discover(sequences, np.arange(800) < 400, [*range(400)] * 2, 2, None, 2)) == 1
 
 
 def test_copies_on_either_strand_are_held_out_together_and_count_once():
