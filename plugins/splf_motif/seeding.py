@@ -1,7 +1,7 @@
 """A first guess at one motif and its width, grown from the words that are most enriched in bound sequences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,8 @@ NARROWEST, _WIDEST = 6, 30
 _FIRST_ROUNDS, _FINALISTS, _LAST_ROUNDS = 2, 3, 4
 _BITS_PER_COLUMN = 0.06
 _SHARE_OFF_THE_END = 0.15
+# Two sets of sites are two motifs if, in so many columns, each is this sure of a different base.
+_CLASHES, _SURE, _FEWEST_SITES = 3, 0.8, 10
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,7 @@ class Grower:
 
     def _grown(self, candidate: _Candidate, rounds: int) -> _Candidate:
         for _ in range(rounds):
-            rows = candidate.rows
-            sites = self.batch.class_features(rows, np.zeros_like(rows), candidate.centres).reshape(len(rows), -1, 4)
+            rows, sites = candidate.rows, self._sites(candidate)
             shares = (sites.sum(axis=0) + 2 * self.background) / (len(rows) + 2)
             log_odds = np.log2(shares / self.background)
             # Chance alone gives a column about 2.2 / n bits.
@@ -96,7 +97,27 @@ class Grower:
         rows = np.flatnonzero(scores[: self.n_bound] >= cut)
         return _Candidate(log_odds, gains, rows, latents[rows], score)
 
+    def _unblended(self, candidate: _Candidate) -> _Candidate:
+        """Two motifs with a few bases in common are most enriched as one blur. Of those, the commoner is taken."""
+        sites = self._sites(candidate)
+        spread = (sites - sites.mean(axis=0)).reshape(len(sites), -1)
+        side = spread @ np.linalg.eigh(spread.T @ spread)[1][:, -1] > 0
+        side = side if 2 * side.sum() >= len(side) else ~side
+        if (~side).sum() < _FEWEST_SITES:
+            return candidate
+        one, other = sites[side].mean(axis=0), sites[~side].mean(axis=0)
+        clash = (one.argmax(axis=1) != other.argmax(axis=1)) & (np.minimum(one.max(axis=1), other.max(axis=1)) > _SURE)
+        if clash.sum() < _CLASHES:
+            return candidate
+        return self._grown(replace(candidate, rows=candidate.rows[side], centres=candidate.centres[side]), 1)
+
+    def _sites(self, candidate: _Candidate) -> FloatArray:
+        """The whole frame round each site, one-hot."""
+        rows = candidate.rows
+        return self.batch.class_features(rows, np.zeros_like(rows), candidate.centres).reshape(len(rows), -1, 4)
+
     def _seed(self, best: _Candidate) -> Seed:
+        best = self._unblended(best)
         width = self.width or max(min(len(best.gains), int(self.track.lengths[: self.n_bound].max())), NARROWEST)
         start = int(np.convolve(best.gains, np.ones(width), "valid").argmax()) if width < len(best.gains) else 0
         log_odds = _widened(best.log_odds[start : start + width], width)

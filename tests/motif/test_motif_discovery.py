@@ -237,3 +237,11 @@ def test_a_group_is_held_out_whole():
 )
 def test_shifted_copies_are_told_from_other_motifs(other, strands, is_copy):
     assert is_shifted_copy(*(4 * np.eye(4)[encode(word)] for word in (FIRST, other)), strands) == is_copy
+
+
+def test_two_motifs_with_a_few_bases_in_common_are_not_blended():
+    rng, words = np.random.default_rng(0), ["CCTAAGGTCAAC", "GAGTCCGATTAG"]
+    bound = [dna(rng, 20 + row % 9) + (words[row % 2] if row % 5 else "") + dna(rng, 30) for row in range(400)]
+    samples = [splf.Sample(x, "bound") for x in bound] + [splf.Sample(dna(rng, len(x)), "control") for x in bound]
+    found = [decode(each.seed.log_odds.argmax(axis=1).astype(np.uint8)) for each in found_in(samples)]
+    assert sorted(map(plain, found)) == sorted(map(plain, words))
