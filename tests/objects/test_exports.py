@@ -14,6 +14,7 @@ from PIL import Image
 
 import spl_framework as splf
 from splf_objects import NONE, Detection, Photo
+from splf_objects.exports import images
 
 SPLITS = {"yolo": "images/{}", "coco-dataset": "annotations/instances_{}.json", "voc": "ImageSets/Main/{}.txt"}
 
@@ -60,6 +61,7 @@ def test_label_studios_tasks_fit_their_config_and_images(tmp_path):
     assert out / unquote(dog["data"]["image"].removeprefix("/data/local-files/?d=")) == places["dog/é 1.png"]
     (region,) = dog["predictions"][0]["result"]
     assert region["value"] == {"x": 50, "y": 25, "width": 50, "height": 75, "rotation": 0, "rectanglelabels": ["dog"]}
+    assert region["score"] == dog["predictions"][0]["score"] == pytest.approx(1 / (1 + np.exp(-1)))
     assert empty["predictions"][0]["result"] == []
     labels = etree.parse(out / "config.xml").find("RectangleLabels")
     assert (labels.get("name"), labels.get("toName")) == (region["from_name"], region["to_name"])
@@ -117,6 +119,13 @@ def test_a_data_set_replaces_no_file(model, photos, tmp_path):
     assert (tmp_path / "corrected/labels/train/disc_1.txt").read_text() == "mine"
 
 
+def test_each_image_is_on_disk_before_the_next_is_made(model, photos, tmp_path, monkeypatch):
+    model.save(path := tmp_path / "m.splf")
+    monkeypatch.setattr(images, "_content", lambda *_: b"%d" % len(list(tmp_path.glob("out/JPEGImages/*"))))
+    run("predict", path, "--data", photos, "--format", "voc", "--out", tmp_path / "out")
+    assert sorted(int(file.read_bytes()) for file in tmp_path.glob("out/JPEGImages/*")) == list(range(6))
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_ap50_is_that_of_pycocotools(tmp_path, seed):
     coco, cocoeval = (pytest.importorskip(f"pycocotools.{name}") for name in ("coco", "cocoeval"))
@@ -126,8 +135,8 @@ def test_ap50_is_that_of_pycocotools(tmp_path, seed):
         """On a coarse grid, so that overlaps tie, and fall on 0.5."""
         return (np.c_[rng.integers(0, 2, (count, 2)), rng.integers(1, 4, (count, 2))] * 8).tolist()
 
-    images = [{"id": n, "file_name": f"{n}.png"} for n in range(1, 21)]
-    write(tmp_path, *(image["file_name"] for image in images))
+    listed = [{"id": n, "file_name": f"{n}.png"} for n in range(1, 21)]
+    write(tmp_path, *(image["file_name"] for image in listed))
     objects = [
         {
             "image_id": image["id"],
@@ -135,12 +144,12 @@ def test_ap50_is_that_of_pycocotools(tmp_path, seed):
             "bbox": box,
             "iscrowd": int(rng.random() < 0.2),
         }
-        for image in images
+        for image in listed
         for box in boxes(rng.integers(0, 5))
     ]
     document = {
         "info": {},
-        "images": images,
+        "images": listed,
         "categories": [{"id": n, "name": name} for n, name in enumerate(names, 1)],
         "annotations": [{"id": n, "area": 1, **each} for n, each in enumerate(objects, 1)],
     }
@@ -150,7 +159,7 @@ def test_ap50_is_that_of_pycocotools(tmp_path, seed):
             Detection(names[rng.integers(3)], (x, y, x + w, y + h), round(rng.normal(), 1))
             for x, y, w, h in boxes(400 if image["id"] == 1 else rng.integers(0, 8))
         ]
-        for image in images
+        for image in listed
     }
     task = Scripted(answers, (*names, NONE))
     samples = task.samples(tmp_path / "truth.json", "evaluate")

@@ -1,6 +1,7 @@
 """The files of each kind of data set. `classes` are those that have boxes, in the order of their numbers."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
@@ -103,14 +104,19 @@ def _label_studio_task(item: Item) -> dict[str, Any]:
                 "original_height": item.photo.height,
                 "image_rotation": 0,
                 "value": {**place, "rectanglelabels": [_printable(each.label)]},
-                "score": float(each.score),
+                "score": _squashed(each.score),
             }
         )
-    score = {"score": float(item.detections[0].score)} if regions else {}
+    score = {"score": regions[0]["score"]} if regions else {}
     return {
         "data": {"image": f"/data/local-files/?d=images/{quote(item.file_name)}"},
         "predictions": [{"model_version": "splf", **score, "result": regions}],
     }
+
+
+def _squashed(score: float) -> float:
+    """Label Studio refuses a score outside 0 to 1. This is the logistic function, in a form that cannot overflow."""
+    return (1 + math.tanh(score / 2)) / 2
 
 
 def _fractions(item: Item, box: Sequence[int]) -> tuple[float, float, float, float]:
