@@ -1,7 +1,10 @@
-"""Measure the coref task: python examples/benchmarks/coref.py DATA [demo|corpora|long|forest]..."""
+"""Measure the coref task: python examples/benchmarks/coref.py DATA [PART]..."""
 
 import argparse
+import functools
+import itertools
 import json
+import re
 import sys
 import tempfile
 import warnings
@@ -10,10 +13,14 @@ from pathlib import Path
 from measure import Measured, measure, print_table, splf
 
 import spl_framework
+from splf_coref.formats.text import with_source
 from splf_coref.scores import score
 
 FIGURES = {"conll": "CoNLL F1", "muc": "MUC", "b3": "B³", "ceafe": "CEAF-e"}
 LONG_MENTIONS = 4000
+NOVEL_WORDS = (50_000, 200_000)
+CORPORA = {"LitBank": "coref/litbank", "GUM": "coref/gum/conllu"}
+MODELS = tempfile.TemporaryDirectory()
 
 
 def train(*arguments: object) -> Measured:
@@ -44,9 +51,17 @@ def demo(data: Path) -> None:
     print_table(["Demo", "Time", "CPU", "Memory"], ([name, *cost(run)] for name, run in runs.items()))
 
 
+@functools.cache
+def trained(folder: Path) -> tuple[Path, Measured]:
+    """The default model of a corpus, which several parts share."""
+    model = Path(MODELS.name, f"{folder.name}.splf")
+    return model, train("--solver", "spl", "--data", folder / "train", "--out", model)
+
+
 def corpora(data: Path) -> None:
     def rows():
-        for name, folder in {"LitBank": data / "coref/litbank", "GUM": data / "coref/gum/conllu"}.items():
+        for name, path in CORPORA.items():
+            folder = data / path
             baseline = string_match(folder / "test")
             yield [name, "string match", *(f"{baseline[key]:.1f}" for key in FIGURES), *[""] * 5]
             run = train("--solver", "spl", "--data", folder / "train", "--test", folder / "test")
@@ -54,6 +69,36 @@ def corpora(data: Path) -> None:
             yield [name, "`spl`", *figures, run.json["converged"], f"{run.json['oracle_passes']:.0f}", *cost(run)]
 
     print_table(["Test set", "Method", *FIGURES.values(), "Converged", "Passes", "Time", "CPU", "Memory"], rows())
+
+
+def found(data: Path) -> None:
+    keys = {"mentions": "Mention F1", **FIGURES, "corefud": "CorefUD"}
+    inputs = {"Marked mentions": [], "Tokens": ["-o", "mentions=predicted"], "Raw text": ["-o", "tokens=predicted"]}
+
+    def rows():
+        for (name, path), (given, options) in itertools.product(CORPORA.items(), inputs.items()):
+            run = splf("evaluate", trained(data / path)[0], "--data", data / path / "test", *options)
+            yield [name, given, *(f"{run.json['metrics'][key]:.1f}" for key in keys)]
+
+    print_table(["Test set", "Input", *keys.values()], rows())
+    costs = ([name, *cost(trained(data / path)[1])] for name, path in CORPORA.items())
+    print_table(["Training with the detector", "Time", "CPU", "Memory"], costs)
+
+
+def novel(data: Path) -> None:
+    """LitBank's training excerpts end to end, and again from the first, as one plain text."""
+    folder = data / CORPORA["LitBank"]
+    excerpts = [with_source(sample.x).source for sample in documents(folder / "train")]
+
+    def rows(text: Path):
+        for words in NOVEL_WORDS:
+            pieces = (piece for each in itertools.cycle(excerpts) for piece in re.findall(r"\S+\s*", each + "\n\n"))
+            text.write_text("".join(itertools.islice(pieces, words)), encoding="utf-8")
+            run = splf("predict", trained(folder)[0], "--data", text, "--out", text.with_suffix(".jsonl"))
+            yield [f"{words:,}", *cost(run)]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        print_table(["Words", "Time", "CPU", "Memory"], rows(Path(scratch, "novel.txt")))
 
 
 def long_document(data: Path) -> str:
@@ -76,8 +121,8 @@ def long(data: Path) -> None:
     def rows(folder: Path):
         text, model = folder / "long.jsonlines", folder / "model.splf"
         text.write_text(long_document(data))
-        settings = {"antecedent": ["--solver", "spl"], "forest": ["--solver", "cccp", "--preset", "paper"]}
-        settings["forest"] += ["-C", "0.01", "--epsilon", "0.01"]
+        settings = {"antecedent": ["--solver", "spl", "-o", "detector=false"]}
+        settings["forest"] = ["--solver", "cccp", "--preset", "paper", "-C", "0.01", "--epsilon", "0.01"]
         for name, arguments in settings.items():
             run = train(*arguments, "--data", text, "--out", model)
             yield [name, f"`train {' '.join(arguments)}`", run.json["converged"], *cost(run)]
@@ -100,7 +145,7 @@ def forest(data: Path) -> None:
     print_table(["Loss", "CoNLL F1", "MITRE loss", "Pairwise loss", "Passes", "Time", "CPU", "Memory"], rows())
 
 
-PARTS = {part.__name__: part for part in (demo, corpora, long, forest)}
+PARTS = {part.__name__: part for part in (demo, corpora, found, novel, long, forest)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -14,7 +14,7 @@ __all__ = ["Chain", "CorefTask", "TextMention", "find_chains", "resolve"]
 
 
 class CorefTask:
-    """Coreference: group a document's given mentions into entities, through latent links.
+    """Coreference: find a text's mentions and group them into entities, through latent links.
 
     Calling it gives the task of the chosen model, because only one of the two has rivals.
     """

@@ -83,8 +83,8 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
         try:
             resolver = self.resolver()
         except KeyboardInterrupt:
-            resolver, self._keys = None, ()
-            warn("the detector's training was interrupted, so the model links marked mentions only")
+            resolver = None
+            warn("the detector's training was interrupted, so the saved model links marked mentions only")
         return super().state() | ({"resolver": resolver.state()} if resolver else {})
 
     def restore(self, state: Mapping[str, Any], version: int) -> None:

@@ -147,7 +147,8 @@ def test_found_mentions_are_counted_as_the_file_counts(fields, key, span):
     [
         (
             AWKWARD,
-            "\ufeff😀 “Zoë\r\nGray’s here,” said Zoë Gray’s <b>brother.\r\n\r\nZoë Gray & Zoë Gray’s <b>brother left.\r\n",
+            "\ufeff😀 “Zoë\r\nGray’s here,” said Zoë Gray’s <b>brother.\r\n\r\n"
+            "Zoë Gray & Zoë Gray’s <b>brother left.\r\n",
         ),
         (
             "{1 Ann} came. I saw {1 her} at {1 her} door; it is {1 hers}.",
