@@ -52,10 +52,10 @@ def demo(data: Path) -> None:
 
 
 @functools.cache
-def trained(folder: Path) -> tuple[Path, Measured]:
-    """The default model of a corpus, which several parts share."""
-    model = Path(MODELS.name, f"{folder.name}.splf")
-    return model, train("--solver", "spl", "--data", folder / "train", "--out", model)
+def trained(folder: Path, *options: str) -> tuple[Path, Measured]:
+    """A corpus's model, which several parts share."""
+    model = Path(MODELS.name, f"{folder.name}-{len(options)}.splf")
+    return model, train("--solver", "spl", "--data", folder / "train", "--out", model, *options)
 
 
 def corpora(data: Path) -> None:
@@ -71,18 +71,23 @@ def corpora(data: Path) -> None:
     print_table(["Test set", "Method", *FIGURES.values(), "Converged", "Passes", "Time", "CPU", "Memory"], rows())
 
 
-def found(data: Path) -> None:
+def found(data: Path, *settings: str) -> None:
     keys = {"mentions": "Mention F1", **FIGURES, "corefud": "CorefUD"}
     inputs = {"Marked mentions": [], "Tokens": ["-o", "mentions=predicted"], "Raw text": ["-o", "tokens=predicted"]}
 
     def rows():
         for (name, path), (given, options) in itertools.product(CORPORA.items(), inputs.items()):
-            run = splf("evaluate", trained(data / path)[0], "--data", data / path / "test", *options)
+            run = splf("evaluate", trained(data / path, *settings)[0], "--data", data / path / "test", *options)
             yield [name, given, *(f"{run.json['metrics'][key]:.1f}" for key in keys)]
 
     print_table(["Test set", "Input", *keys.values()], rows())
-    costs = ([name, *cost(trained(data / path)[1])] for name, path in CORPORA.items())
+    costs = ([name, *cost(trained(data / path, *settings)[1])] for name, path in CORPORA.items())
     print_table(["Training with the detector", "Time", "CPU", "Memory"], costs)
+
+
+def encoder(data: Path) -> None:
+    """Run it twice: the first run's training also fills the cache of vectors."""
+    found(data, "-o", "encoder=FacebookAI/roberta-base")
 
 
 def novel(data: Path) -> None:
@@ -145,7 +150,7 @@ def forest(data: Path) -> None:
     print_table(["Loss", "CoNLL F1", "MITRE loss", "Pairwise loss", "Passes", "Time", "CPU", "Memory"], rows())
 
 
-PARTS = {part.__name__: part for part in (demo, corpora, found, novel, long, forest)}
+PARTS = {part.__name__: part for part in (demo, corpora, found, encoder, novel, long, forest)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -33,6 +33,8 @@ from splf_coref.choices import Menus
 from splf_coref.corpus_task import CorpusTask
 from splf_coref.detection.resolver import Resolver
 from splf_coref.documents import MAX_MENTIONS, Document, Record, Resolved, members
+from splf_coref.encoder.components import Encoder
+from splf_coref.encoder.terms import LINK_PULL, Links, with_links
 from splf_coref.features import templates
 from splf_coref.features.links import NEW, Rows, candidates, given_rows, hashed_rows, offsets, stacked
 
@@ -64,10 +66,13 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
     # Class attributes, since pickles of earlier releases lack them.
     _resolver: Resolver | None = None
     _keys: Sequence[Resolved] = ()
+    encoder: Encoder | None = None
 
     def fit(self, samples: Sequence[Sample[MentionAt]]) -> None:
         super().fit(samples)
         self._resolver, self._keys = None, ()
+        if self.pretrained:
+            self.encoder = Encoder.fit(self.pretrained, list(dict.fromkeys(sample.x.document for sample in samples)))
         if self.options.detector and not self.given_features:
             marked = [sample for sample in samples if sample.weight and sample.x.mention != _WHOLE]
             links = ((sample.x, self.true_edges(sample.x, sample.y)) for sample in marked)
@@ -76,7 +81,7 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
     def resolver(self) -> Resolver | None:
         """It is trained on first use, so a run that neither saves its model nor reads raw text never pays for it."""
         if self._keys:
-            self._resolver, self._keys = Resolver.train(self._keys, self.options.wrong_link_cost), ()
+            self._resolver, self._keys = Resolver.train(self._keys, self.options.wrong_link_cost, self.encoder), ()
         return self._resolver
 
     def state(self) -> dict[str, Any]:
@@ -85,17 +90,21 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
         except KeyboardInterrupt:
             resolver = None
             warn("the detector's training was interrupted, so the saved model links marked mentions only")
-        return super().state() | ({"resolver": resolver.state()} if resolver else {})
+        components = {"components": self.encoder.state()} if self.encoder else {}
+        return super().state() | components | ({"resolver": resolver.state()} if resolver else {})
 
     def restore(self, state: Mapping[str, Any], version: int) -> None:
         super().restore(state, version)
-        self._resolver, self._keys = Resolver.restore(state["resolver"]) if "resolver" in state else None, ()
+        self.encoder = Encoder.restore(self.pretrained, state["components"]) if self.pretrained else None
+        self._resolver = Resolver.restore(state["resolver"], self.encoder) if "resolver" in state else None
+        self._keys = ()
 
     def raw_samples(self, records: Sequence[Record], path: Path | None = None) -> list[Sample[MentionAt]]:
         if self._fitted and not (self._keys or self._resolver):
             return super().raw_samples(records, path)
         for record in records:
             self.check_kind(record.document, path)
+        self.run_encoder([record.document for record in records])
         return [
             Sample(MentionAt(each, _WHOLE), None if key is None else Resolved(each, key), name=each.name, group=each)
             for each, key, _ in records
@@ -124,7 +133,7 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
 
     def default_C(self, samples: Sequence[Sample[MentionAt]]) -> float:
         """C multiplies the mean slack, so it grows with the data to keep each mention's pull the same."""
-        return max(0.05 * len(samples), 100.0)
+        return max(0.05 * len(samples) * (LINK_PULL if self.options.encoder else 1), 100.0)
 
     def link_rows(self, document: Document, later: IntArray, earlier: IntArray) -> Rows:
         self.check_kind(document)
@@ -135,8 +144,13 @@ class AntecedentTask(CorpusTask[MentionAt, int]):
         linking = hashed_rows(document, later[~new], earlier[~new], templates.LINK, self.hash_bits)
         return stacked([starting, linking]).take(np.argsort(np.argsort(~new, kind="stable")))
 
+    def menus(self, starts: IntArray, parts: Sequence[Links], losses: FloatArray) -> Menus:
+        rows = stacked([self.link_rows(*part) for part in parts])
+        return with_links(Menus(starts, rows, self.given_features or 2**self.hash_bits, losses), self.encoder, parts)
+
     def joint_feature(self, x: MentionAt, y: IntArray, h: int) -> Any:
-        return self.link_rows(x.document, np.array([x.mention]), np.array([h])).matrix(self.n_features)
+        menus = self.menus(np.arange(2), [(x.document, np.array([x.mention]), np.array([h]))], np.empty(0))
+        return menus.features(_ONLY_ROW, _ONLY_ROW)
 
     def latent_inference(self, w: FloatArray, x: MentionAt, y: IntArray) -> int:
         return int(self.batch([Sample(x, y)]).scan(w, _ONLY_ROW).truth.codes[0]) + NEW
@@ -218,10 +232,10 @@ def _candidates(x: MentionAt) -> IntArray:
 def _right(x: MentionAt, y: IntArray | None) -> BoolArray:
     """Which candidates y allows. If it allows no antecedent within reach, the best that can be done is NEW."""
     options = _candidates(x)
-    right = np.zeros(len(options), bool)
-    if y is not None and len(y):
-        right = y[np.minimum(np.searchsorted(y, options), len(y) - 1)] == options
-    right[0] = not right.any()
+    if y is None or not len(y):
+        return options == NEW
+    right: BoolArray = y.take(y.searchsorted(options), mode="clip") == options
+    right[0] = not np.count_nonzero(right)
     return right
 
 
@@ -233,16 +247,16 @@ class AntecedentBatch:
         for document, run in itertools.groupby((sample.x for sample in samples), key=task.document_of):
             options = [(x.mention, _candidates(x)) for x in run]
             later = np.repeat([mention for mention, _ in options], [len(own) for _, own in options])
-            parts.append(task.link_rows(document, later, np.concatenate([own for _, own in options])))
-        counts = [len(_candidates(sample.x)) for sample in samples]
+            parts.append((document, later, np.concatenate([own for _, own in options])))
+        rights = [_right(sample.x, sample.y) for sample in samples]
+        counts, right = list(map(len, rights)), np.concatenate(rights)
         starts = offsets(counts)
         self._firsts = starts[:-1]
-        self._codes = np.concatenate([_candidates(sample.x) for sample in samples]) - NEW
+        self._codes = np.concatenate([earlier for _, _, earlier in parts]) - NEW
         self._keys = np.repeat(np.arange(len(samples)) << 32, counts) + self._codes
-        right = np.concatenate([_right(sample.x, sample.y) for sample in samples])
         missed = np.repeat(~right[self._firsts], counts)
         losses = np.where(right, 0.0, missed + task.options.wrong_link_cost * (self._codes > 0))
-        self._menus = Menus(starts, stacked(parts), task.n_features, losses)
+        self._menus = task.menus(starts, parts, losses)
 
     def _coded(self, rows: IntArray, places: Choices) -> Choices:
         return Choices(self._codes[self._firsts[rows] + places.codes], places.scores)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from spl_framework import AnyArray, Choices, DataWarning, FloatArray, IntArray, Interrupted, Sample, Scan, train
+from splf_coref.features.dense import Dense, running_sums
 from splf_coref.features.links import Rows, ranges, stretches
 
 _RIVALS = 3
@@ -23,6 +24,8 @@ class Menus:
         For each option, its features, and its loss if the answer is known.
     steps
         If given, an option also has these features of itself and of every option before it in its menu.
+    dense
+        An encoder's features.
     """
 
     starts: IntArray
@@ -30,6 +33,7 @@ class Menus:
     width: int
     losses: FloatArray
     steps: Rows | None = None
+    dense: Dense | None = None
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -39,8 +43,9 @@ class Menus:
         begins, options = stretches(self.starts, menus)
         scores = self.rows.scores(w, options)
         if self.steps is not None:
-            totals = np.concatenate([[0.0], np.cumsum(self.steps.scores(w, options))])
-            scores += totals[1:] - np.repeat(totals[begins[:-1]], np.diff(begins))
+            scores += running_sums(self.steps.scores(w, options), begins)
+        if self.dense is not None:
+            scores += self.dense.scores(w, begins, options)
         return begins, options, scores
 
     def scan(self, w: FloatArray, rows: IntArray) -> Scan:
@@ -66,11 +71,11 @@ class Menus:
         firsts = self.starts[rows]
         options = firsts + codes.astype(np.int64)
         features = self.rows.take(options).matrix(self.width)
-        if self.steps is None:
-            return features
-        begins, passed = ranges(firsts, options - firsts + 1)
-        steps = self.steps.take(passed)
-        return features + Rows(steps.starts[begins], steps.columns, steps.values).matrix(self.width)
+        if self.steps is not None:
+            begins, passed = ranges(firsts, options - firsts + 1)
+            steps = self.steps.take(passed)
+            features += Rows(steps.starts[begins], steps.columns, steps.values).matrix(self.width)
+        return features if self.dense is None else features + self.dense.matrix(firsts, options, self.width)
 
 
 def best(values: FloatArray, begins: IntArray) -> IntArray:

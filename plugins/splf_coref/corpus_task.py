@@ -3,15 +3,18 @@
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from spl_framework import Format, InputError, IntArray, MarkedText, Preset, Reading, Results, Run, Sample, Span, View
+from spl_framework.pretrained import Pretrained
 from splf_coref.demo import demo_lines
 from splf_coref.documents import Document, Record, Resolved, per_document
+from splf_coref.encoder.terms import LINK_COLUMNS
+from splf_coref.encoder.vectors import encode
 from splf_coref.features.attributes import stable_hash
 from splf_coref.formats import page, resolved
 from splf_coref.formats.corpus import Clustered, mention_table, read_corpus, read_records, write_corpus
@@ -42,6 +45,7 @@ class CorpusTask(ABC, Generic[X, H]):
     state_version = 2
     max_mentions: ClassVar[int]
     hash_bits: ClassVar[int]
+    pretrained: Pretrained | None = None
 
     def __init__(self, options: Any) -> None:
         self.options = options
@@ -65,7 +69,7 @@ class CorpusTask(ABC, Generic[X, H]):
 
     @property
     def n_features(self) -> int:
-        return self.given_features or 2**self.hash_bits
+        return self.given_features or 2**self.hash_bits + (LINK_COLUMNS if self.options.encoder else 0)
 
     def check_kind(self, document: Document, path: Path | None = None) -> None:
         if (document.pairs is not None) != bool(self.given_features):
@@ -86,7 +90,17 @@ class CorpusTask(ABC, Generic[X, H]):
         elif self._fitted:
             # Test data of the wrong kind is refused now, and not after the training.
             self.check_kind(records[0].document, reading.sources[0].path)
+        self.run_encoder([record.document for record in records])
         return self._samples(records)
+
+    def run_encoder(self, documents: Sequence[Document]) -> None:
+        """Pin the encoder, if there is one, and fill its cache in one go and before any worker needs it."""
+        if self.options.encoder is None:
+            return
+        if self.options.model == "forest" or any(each.pairs is not None for each in documents):
+            raise InputError("an encoder needs the antecedent model, and text in place of pair features; leave it out")
+        self.pretrained = self.pretrained or Pretrained.find(self.options.encoder)
+        encode(self.pretrained, documents)
 
     def raw_samples(self, records: Sequence[Record], path: Path | None = None) -> list[Sample[X]]:
         """A sample for each document, whose mentions are to be found. Its prediction's y is a `Resolved`."""
@@ -131,11 +145,13 @@ class CorpusTask(ABC, Generic[X, H]):
     def fit(self, samples: Sequence[Sample[X]]) -> None:
         documents = {self.document_of(sample.x) for sample in samples}
         self.given_features = max((each.pairs.features.shape[1] for each in documents if each.pairs), default=0)
+        self.run_encoder(list(documents))
         self.habits = Habits.of(document.tokens for document in documents)
         self._fitted = True
 
     def state(self) -> dict[str, Any]:
-        return {"given_features": self.given_features, "habits": self.habits.names()}
+        encoder = {"encoder": asdict(self.pretrained)} if self.pretrained else {}
+        return {"given_features": self.given_features, "habits": self.habits.names(), **encoder}
 
     def restore(self, state: Mapping[str, Any], version: int) -> None:
         count = state.get("given_features")
@@ -143,6 +159,7 @@ class CorpusTask(ABC, Generic[X, H]):
             raise InputError("the model's count of features is damaged; train it again")
         self.given_features, self._fitted = count, True
         self.habits = Habits.restored(state.get("habits", []))
+        self.pretrained = Pretrained(**state["encoder"]) if "encoder" in state else None
 
     def metrics(self, results: Results[X, IntArray, H]) -> dict[str, float]:
         return score_documents(zip(self._truth(results), self._predicted(results), strict=True))

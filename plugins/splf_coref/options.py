@@ -20,6 +20,9 @@ class Options:
     detector: bool = option(
         True, "Also learn to find mentions, which raw text needs. Only the antecedent model on text can."
     )
+    encoder: str | None = option(
+        None, "A pretrained encoder whose vectors add features: a folder, or a name such as FacebookAI/roberta-base."
+    )
     mentions: Literal["given", "predicted"] = option(
         "given", "Whether to link the mentions that a file marks, or to find them from its words alone.", reading=True
     )

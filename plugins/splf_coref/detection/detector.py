@@ -12,11 +12,13 @@ from splf_coref.choices import Menus, best, learn
 from splf_coref.detection import templates
 from splf_coref.detection.words import Dictionary, Labels, Words, dictionary_of, has
 from splf_coref.documents import Document
+from splf_coref.encoder import terms
+from splf_coref.encoder.components import Encoder
 from splf_coref.features.links import Rows, conjoined, offsets, ranges, stacked
 from splf_coref.features.mentions import profile_mentions
 from splf_coref.features.templates import Templates
 
-BITS = 19
+_BITS = 19
 _FOLDS = 3
 _REACH = {-1: 12, 1: 40}  # How many words a mention may have before and after its head.
 _LOWEST_SCORE = -0.4  # Doubtful heads are kept, for the linker to drop.
@@ -40,21 +42,27 @@ class Detector:
 
     dictionary: Dictionary
     weights: FloatArray
+    encoder: Encoder | None = None
 
     def find(self, document: Document) -> Candidates:
         words = Words(document)
         labels = words.labels(self.dictionary)
+        vectors = self.encoder.in_slots([document], [words.slots], len(words.counts)) if self.encoder else None
         possible = np.flatnonzero(labels["possible"])
         scores = np.full(len(labels["word"]), -np.inf)
         for slots in _chunks(possible, 8 * _HEADS_AT_ONCE):
-            scores[slots] = _head_scores(_head_menus(labels, slots), self.weights[0], np.arange(len(slots)))
-        sides = [_Side(labels, scores, direction) for direction in _REACH]
+            scores[slots] = _head_scores(_head_menus(labels, vectors, slots), self.weights[0], np.arange(len(slots)))
+        sides = [_Side(labels, vectors, scores, direction) for direction in _REACH]
         heads = np.flatnonzero(scores > _LOWEST_SCORE)
         edges = [side.edges(heads, w) for side, w in zip(sides, self.weights[1:], strict=True)]
         return _candidates(words.slots, heads, scores[heads], edges)
 
 
-def train_detector(documents: Sequence[Document]) -> tuple[Detector, list[Candidates]]:
+def columns(encoded: bool) -> int:
+    return int(2**_BITS + encoded * terms.DETECTOR_COLUMNS)
+
+
+def train_detector(documents: Sequence[Document], encoder: Encoder | None = None) -> tuple[Detector, list[Candidates]]:
     """Also gives what is found in each document by weights that were trained on the other folds.
 
     The detector's weights are the mean of the folds'.
@@ -67,10 +75,12 @@ def train_detector(documents: Sequence[Document]) -> tuple[Detector, list[Candid
     firsts = offsets([len(text.counts) for text in texts])
     truth = np.concatenate([first + text.slots[own] for first, text, own in zip(firsts, texts, marked, strict=False)])
     folds = _folds(firsts)
-    weights = np.zeros((3, 2**BITS))
+    slots = [first + text.slots for first, text in zip(firsts, texts, strict=False)]
+    vectors = encoder.in_slots(documents, slots, firsts[-1]) if encoder else None
+    weights = np.zeros((3, columns(encoder is not None)))
 
     possible = np.flatnonzero(labels["possible"])
-    menus = _head_menus(labels, possible, np.isin(possible, truth[:, 0]))
+    menus = _head_menus(labels, vectors, possible, np.isin(possible, truth[:, 0]))
     scores = np.full(firsts[-1], -np.inf)
     for fold in range(_FOLDS):
         held = folds[possible] == fold
@@ -81,7 +91,7 @@ def train_detector(documents: Sequence[Document]) -> tuple[Detector, list[Candid
     heads = np.flatnonzero(scores > _LOWEST_SCORE)
     edges = np.zeros((2, 2, len(heads)))
     for row, direction in enumerate(_REACH, 1):
-        side = _Side(labels, scores, direction)
+        side = _Side(labels, vectors, scores, direction)
         reached = truth[np.abs(truth[:, row] - truth[:, 0]) <= side.reach[truth[:, 0]]]
         menus = side.menus(reached[:, 0], reached[:, row])
         for fold in range(_FOLDS):
@@ -92,10 +102,10 @@ def train_detector(documents: Sequence[Document]) -> tuple[Detector, list[Candid
 
     cuts = np.searchsorted(heads, firsts)
     found = [
-        _candidates(first + text.slots, heads[a:b], scores[heads[a:b]], list(edges[:, :, a:b]))
-        for first, text, a, b in zip(firsts, texts, cuts, cuts[1:], strict=False)
+        _candidates(own, heads[a:b], scores[heads[a:b]], list(edges[:, :, a:b]))
+        for own, a, b in zip(slots, cuts, cuts[1:], strict=False)
     ]
-    return Detector(dictionary, weights.astype(np.float32).astype(np.float64)), found
+    return Detector(dictionary, weights.astype(np.float32).astype(np.float64), encoder), found
 
 
 def _folds(firsts: IntArray) -> IntArray:
@@ -129,16 +139,17 @@ def _chunks(values: IntArray, size: int) -> list[IntArray]:
     return [values[first : first + size] for first in range(0, len(values), size)]
 
 
-def _head_menus(labels: Labels, slots: IntArray, is_head: AnyArray | None = None) -> Menus:
+def _head_menus(labels: Labels, vectors: AnyArray | None, slots: IntArray, is_head: AnyArray | None = None) -> Menus:
     """Each word's options are to be no head, which has no features, and to be one."""
     rows = _rows(templates.HEAD, labels, {"h": slots}, 1, lambda chunk: {})
     rows = Rows(np.repeat(rows.starts, 2)[:-1], rows.columns, rows.values)
     losses = np.empty(0) if is_head is None else np.stack([_MISS_COST * is_head, ~is_head], axis=1).ravel()
-    return Menus(2 * np.arange(len(slots) + 1), rows, 2**BITS, losses)
+    dense = None if vectors is None else terms.of_heads(vectors, slots)
+    return Menus(2 * np.arange(len(slots) + 1), rows, columns(dense is not None), losses, dense=dense)
 
 
 def _head_scores(menus: Menus, w: FloatArray, chosen: IntArray) -> FloatArray:
-    return menus.rows.scores(w, 2 * chosen + 1)
+    return menus.scored(w, chosen)[2][1::2]
 
 
 def _rows(
@@ -158,7 +169,7 @@ def _rows(
             values = labels[match[3]][slots[match[1]] + direction * int(match[2] or 0)]
             return values + 1 if values.dtype == bool else values
 
-        return conjoined(features, part, len(slots["h"]), BITS)
+        return conjoined(features, part, len(slots["h"]), _BITS)
 
     size = 8 * _HEADS_AT_ONCE
     return stacked([chunk_rows(slice(first, first + size)) for first in range(0, max(len(anchors["h"]), 1), size)])
@@ -167,8 +178,8 @@ def _rows(
 class _Side:
     """The choice of where mentions start (direction -1) or end (+1), given every word's score as a head."""
 
-    def __init__(self, labels: Labels, head_scores: FloatArray, direction: int) -> None:
-        self.direction = direction
+    def __init__(self, labels: Labels, vectors: AnyArray | None, head_scores: FloatArray, direction: int) -> None:
+        self.vectors, self.direction = vectors, direction
         self.labels = {
             **labels,
             "as_edge": labels["as_start" if direction < 0 else "as_end"],
@@ -195,7 +206,10 @@ class _Side:
             for features in (templates.EDGE, templates.STEP)
         )
         losses = np.empty(0) if true_edges is None else 1.0 * (anchors["e"] != np.repeat(true_edges, counts))
-        return Menus(starts, rows, 2**BITS, losses, steps)
+        dense = (
+            None if self.vectors is None else terms.of_edges(self.vectors, anchors["h"], anchors["e"], self.direction)
+        )
+        return Menus(starts, rows, columns(dense is not None), losses, steps, dense)
 
     def _between(self, slots: Labels) -> Labels:
         head, edge = slots["h"], slots["e"]

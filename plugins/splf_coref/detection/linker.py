@@ -10,12 +10,14 @@ from splf_coref.choices import Menus, learn
 from splf_coref.detection import templates
 from splf_coref.detection.detector import Candidates, sureness
 from splf_coref.documents import Document, Mention, Resolved, first_mentions
+from splf_coref.encoder import terms
+from splf_coref.encoder.components import Encoder
 from splf_coref.features.attributes import attributes
 from splf_coref.features.links import NEW, candidates, hashed_rows, offsets, stacked
 from splf_coref.features.templates import NEW as STARTING
 from splf_coref.graphs import components
 
-BITS = 18
+_BITS = 18
 _DROP = NEW - 1
 _MISS_COST, _FALSE_COST = 1.0, 0.7
 _PULL, _EPSILON = 0.03, 0.005
@@ -49,19 +51,22 @@ class Found:
         earlier = np.concatenate([part for each in lists for part in ([_DROP], each)])
         kinds = np.minimum(earlier, 0) - _DROP
         parts = [
-            hashed_rows(self.document, later[own], np.where(earlier < 0, later, earlier)[own], each, BITS, self._labels)
+            hashed_rows(
+                self.document, later[own], np.where(earlier < 0, later, earlier)[own], each, _BITS, self._labels
+            )
             for kind, each in enumerate((templates.DROP, STARTING, templates.LINK))
             for own in [kinds == kind]
         ]
         rows = stacked(parts).take(np.argsort(np.argsort(kinds, kind="stable")))
-        return Menus(offsets(counts), rows, 2**BITS, np.empty(0)), later, earlier
+        return Menus(offsets(counts), rows, 2**_BITS, np.empty(0)), later, earlier
 
-    def link(self, w: FloatArray) -> tuple[list[Mention], IntArray]:
+    def link(self, w: FloatArray, encoder: Encoder | None) -> tuple[list[Mention], IntArray]:
         """The mentions that are kept, and their entities."""
         count = len(self.document.mentions)
         chosen = np.empty(count, np.int64)
         for first in range(0, count, _MENTIONS_AT_ONCE):
-            menus, _, earlier = self.menus(range(first, min(first + _MENTIONS_AT_ONCE, count)))
+            menus, later, earlier = self.menus(range(first, min(first + _MENTIONS_AT_ONCE, count)))
+            menus = terms.with_links(menus, encoder, [(self.document, later, earlier)])
             codes = menus.predict(w, np.arange(len(menus))).codes
             chosen[first : first + len(menus)] = earlier[menus.starts[:-1] + codes]
         linked, kept = np.flatnonzero(chosen >= 0), np.flatnonzero(chosen != _DROP)
@@ -69,17 +74,24 @@ class Found:
         return [self.document.mentions[index] for index in kept.tolist()], first_mentions(entities[kept].tolist())
 
 
-def train_linker(found: Sequence[Found], keys: Sequence[Resolved], wrong_link_cost: float) -> FloatArray:
+def columns(encoded: bool) -> int:
+    return int(2**_BITS + encoded * terms.LINK_COLUMNS)
+
+
+def train_linker(
+    found: Sequence[Found], keys: Sequence[Resolved], wrong_link_cost: float, encoder: Encoder | None
+) -> FloatArray:
     if not found:
-        return np.zeros(2**BITS)
-    parts = [_with_losses(each, key, wrong_link_cost) for each, key in zip(found, keys, strict=True)]
+        return np.zeros(columns(encoder is not None))
+    parts, pairs = zip(*(_with_losses(*each, wrong_link_cost) for each in zip(found, keys, strict=True)), strict=True)
     starts = offsets(np.concatenate([np.diff(part.starts) for part in parts]))
-    menus = Menus(starts, stacked([p.rows for p in parts]), 2**BITS, np.concatenate([p.losses for p in parts]))
+    menus = Menus(starts, stacked([p.rows for p in parts]), 2**_BITS, np.concatenate([p.losses for p in parts]))
     del parts
-    return learn(menus, np.arange(len(menus)), _PULL, _EPSILON)
+    pull = _PULL * (terms.LINK_PULL if encoder else 1)
+    return learn(terms.with_links(menus, encoder, pairs), np.arange(len(menus)), pull, _EPSILON)
 
 
-def _with_losses(found: Found, key: Resolved, wrong_link_cost: float) -> Menus:
+def _with_losses(found: Found, key: Resolved, wrong_link_cost: float) -> tuple[Menus, terms.Links]:
     """The loss for marked mentions, and a cost for dropping a true mention or keeping a false one."""
     truth = {(each.start, each.end): entity for each, entity in zip(key.document.mentions, key.entities, strict=True)}
     entities = np.array([truth.get((each.start, each.end), -1) for each in found.document.mentions])
@@ -89,4 +101,4 @@ def _with_losses(found: Found, key: Resolved, wrong_link_cost: float) -> Menus:
     missed = np.logical_or.reduceat(right, menus.starts[:-1])[later]
     if_real = np.where(right, 0.0, missed + wrong_link_cost * link + _MISS_COST * (earlier == _DROP))
     if_false = _FALSE_COST * (earlier != _DROP) + wrong_link_cost * link
-    return replace(menus, losses=np.where(real, if_real, if_false))
+    return replace(menus, losses=np.where(real, if_real, if_false)), (found.document, later, earlier)
