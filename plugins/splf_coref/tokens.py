@@ -69,11 +69,11 @@ class Habits(NamedTuple):
 
     @classmethod
     def of(cls, texts: Iterable[Sequence[Token]]) -> "Habits":
-        words = Counter(token.word for tokens in texts for token in tokens)
-        whole = sum(count for word, count in words.items() if regex.search(r"\w-\w", word))
+        words = Counter([token.word for tokens in texts for token in tokens])
+        whole = sum(count for word, count in words.items() if "-" in word and regex.search(r"\w-\w", word))
         return cls(
             splits_hyphens=words["-"] > whole,
-            straight_quotes=all(word == word.translate(_STRAIGHT) for word in words),
+            straight_quotes=all(word.isascii() or word == word.translate(_STRAIGHT) for word in words),
             treebank_quotes=words["``"] > words['"'] + words["“"],
             treebank_brackets=words["-LRB-"] > words["("],
         )

@@ -1,8 +1,10 @@
 """A document's mentions as columns of numbers, ready to be compared in bulk."""
 
+import functools
+import itertools
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +14,11 @@ from spl_framework import IntArray
 from splf_coref.documents import Document, first_mentions, per_document
 from splf_coref.features import lexicon
 from splf_coref.features.mentions import Profile, profile_mentions, word_at
-from splf_coref.features.rules import THIRD_PERSON, Guess, agrees, guess_entities
+from splf_coref.features.rules import THIRD_PERSON, Guess, agreements, guess_entities
 from splf_coref.features.speech import Speech, find_speech
 
 _KEPT_WORDS = 4
+_THIRD = frozenset(("he", "she", "it", "they", "that", "those", "there", "pronoun"))
 _FUNCTION_WORDS = {*lexicon.DETERMINERS, *lexicon.PREPOSITIONS, *lexicon.RELATIVES, *lexicon.TITLES, "and"}
 
 
@@ -46,59 +49,56 @@ def attributes(document: Document) -> Attributes:
     speech = find_speech(document.tokens, profiles)
     guess = guess_entities(document.tokens, profiles, speech)
     words = [token.word.lower() for token in document.tokens]
-    rows = [
-        _own_labels(profile, document, words) | context
-        for profile, context in zip(profiles, _context_labels(profiles, speech, guess, words), strict=True)
-    ]
-    labels = {name: np.array([stable_hash(row[name]) for row in rows], np.uint32) for name in rows[0]}
-    return Attributes(labels, _numbers(document, profiles, speech, guess))
+    columns = _own_labels(profiles, document, words) | _context_labels(profiles, speech, guess)
+    labels = {name: _hashes(column) for name, column in columns.items()}
+    return Attributes(labels, _numbers(document, profiles, speech, guess, words))
 
 
+def _hashes(column: Sequence[Hashable]) -> IntArray:
+    known = {value: stable_hash(value) for value in set(column)}
+    return np.fromiter(map(known.__getitem__, column), np.uint32, len(column))
+
+
+@functools.lru_cache(maxsize=1024)
 def _steps(value: int) -> int:
     """0, 1, 2, then one step for each doubling."""
     return value if value < 3 else min((value - 1).bit_length() + 1, 7)
 
 
-def _own_labels(profile: Profile, document: Document, words: list[str]) -> dict[str, Any]:
-    token = document.tokens[profile.head]
-    phrase = not profile.pronoun
-    third = profile.kind in ("he", "she", "it", "they", "that", "those", "there", "pronoun")
-    labels = {
-        "kind": profile.kind,
-        "broad": profile.kind if phrase else "third" if third else "local",
-        "form": (profile.kind, profile.determiner),
-        "class": (profile.kind, profile.sort, profile.plural, profile.joined),
-        "sort": (profile.sort, profile.plural),
-        "role": profile.role,
-        "head": profile.lemma if phrase else words[profile.head],
-        "first": words[profile.start],
-        "before": word_at(words, profile.start - 1),
-        "after": word_at(words, profile.end + 1),
-        "before2": word_at(words, profile.start - 2),
-        "after2": word_at(words, profile.end + 2),
-        "nested": profile.outer >= 0,
-        "tag": token.tag or None,
-        "morphology": token.morphology if token.tag else None,
-        "governor": words[token.parent] if token.parent >= 0 else None,
-        "pronoun": None if phrase else profile.kind,
-        "third": profile.kind if third else None,
-        "local": None if phrase or third else profile.kind,
-        "name": (profile.title, len(profile.names) > 1) if profile.kind == "name" else None,
+def _own_labels(profiles: list[Profile], document: Document, words: list[str]) -> dict[str, Sequence[Hashable]]:
+    heads, padded = [document.tokens[p.head] for p in profiles], [*words, "<edge>", "<edge>"]
+    broad = [p.kind if not p.pronoun else "third" if p.kind in _THIRD else "local" for p in profiles]
+    return {
+        "kind": [p.kind for p in profiles],
+        "broad": broad,
+        "form": [(p.kind, p.determiner) for p in profiles],
+        "class": [(p.kind, p.sort, p.plural, p.joined) for p in profiles],
+        "sort": [(p.sort, p.plural) for p in profiles],
+        "role": [p.role for p in profiles],
+        "head": [words[p.head] if p.pronoun else p.lemma for p in profiles],
+        "first": [words[p.start] for p in profiles],
+        "before": [padded[p.start - 1] for p in profiles],
+        "after": [padded[p.end + 1] for p in profiles],
+        "before2": [padded[p.start - 2] for p in profiles],
+        "after2": [padded[p.end + 2] for p in profiles],
+        "nested": [p.outer >= 0 for p in profiles],
+        "tag": [token.tag or None for token in heads],
+        "morphology": [token.morphology if token.tag else None for token in heads],
+        "governor": [words[token.parent] if token.parent >= 0 else None for token in heads],
+        "pronoun": [p.kind if p.pronoun else None for p in profiles],
+        "third": [p.kind if p.kind in _THIRD else None for p in profiles],
+        "local": [p.kind if p.pronoun and p.kind not in _THIRD else None for p in profiles],
+        "name": [(p.title, len(p.names) > 1) if p.kind == "name" else None for p in profiles],
+        "phrase": [None if p.pronoun else p.kind for p in profiles],
+        "length": [None if p.pronoun else _steps(p.end - p.start) for p in profiles],
+        "tail": [None if p.pronoun else padded[p.head + 1] if p.end > p.head else "" for p in profiles],
+        "modifier": [None if p.pronoun else words[p.head - 1] if p.head > p.start else "" for p in profiles],
+        "last": [None if p.pronoun else words[p.end] for p in profiles],
+        "ending": [None if p.pronoun else p.lemma[-3:] for p in profiles],
     }
-    of_phrases = {
-        "phrase": profile.kind,
-        "length": _steps(profile.end - profile.start),
-        "tail": word_at(words, profile.head + 1) if profile.end > profile.head else "",
-        "modifier": words[profile.head - 1] if profile.head > profile.start else "",
-        "last": words[profile.end],
-        "ending": profile.lemma[-3:],
-    }
-    return labels | (of_phrases if phrase else dict.fromkeys(of_phrases))
 
 
-def _context_labels(
-    profiles: list[Profile], speech: Speech, guess: Guess, words: list[str]
-) -> Iterable[dict[str, Any]]:
+def _context_labels(profiles: list[Profile], speech: Speech, guess: Guess) -> dict[str, Sequence[Hashable]]:
     sizes, heads = Counter(guess.entities), Counter(profile.lemma for profile in profiles)
     named = {entity for entity, profile in zip(guess.entities, profiles, strict=True) if profile.kind == "name"}
     genders: dict[Hashable, Counter[str]] = defaultdict(Counter)
@@ -107,29 +107,37 @@ def _context_labels(
             genders[entity][profile.sort] += 1
     tags = {turn.speaker for turn in speech.turns}
     narrated = sum(p.kind == "i" and turn < 0 for p, turn in zip(profiles, speech.turn_of, strict=True)) > 3
-    seen: Counter[Hashable] = Counter()
-    for index, (profile, entity) in enumerate(zip(profiles, guess.entities, strict=True)):
-        keys = (("entity", entity), ("words", profile.words), ("head", profile.lemma, profile.plural))
-        voice = "vocative" if guess.vocatives[index] else "quoted" if speech.turn_of[index] >= 0 else "narrated"
-        yield {
-            "voice": "tag" if index in tags else voice,
-            "narrator": narrated,
-            "position": _steps(index // 2),
-            "seen": tuple(seen[key] > 0 for key in keys),
-            "so_far": _steps(seen[keys[0]]),
-            "size": _steps(sizes[entity] - 1),
-            "head_count": None if profile.pronoun else _steps(heads[profile.lemma] - 1),
-            "entity": (entity in named, max(genders[entity], key=genders[entity].__getitem__, default="?")),
-            "margin": guess.margins[index],
-            "order": min(seen["sentence", profile.sentence], 3),
-        }
-        seen.update((*keys, ("sentence", profile.sentence)))
+    known = {each: (each in named, max(genders[each], key=genders[each].__getitem__, default="?")) for each in sizes}
+    so_far = _earlier_equals(guess.entities)
+    same_words = _earlier_equals([p.words for p in profiles])
+    same_head = _earlier_equals([(p.lemma, p.plural) for p in profiles])
+    return {
+        "voice": [
+            "tag" if index in tags else "vocative" if vocative else "quoted" if turn >= 0 else "narrated"
+            for index, (vocative, turn) in enumerate(zip(guess.vocatives, speech.turn_of, strict=True))
+        ],
+        "narrator": [narrated] * len(profiles),
+        "position": [_steps(index // 2) for index in range(len(profiles))],
+        "seen": [(a > 0, b > 0, c > 0) for a, b, c in zip(so_far, same_words, same_head, strict=True)],
+        "so_far": list(map(_steps, so_far)),
+        "size": [_steps(sizes[entity] - 1) for entity in guess.entities],
+        "head_count": [None if p.pronoun else _steps(heads[p.lemma] - 1) for p in profiles],
+        "entity": [known[entity] for entity in guess.entities],
+        "margin": guess.margins,
+        "order": [min(count, 3) for count in _earlier_equals([p.sentence for p in profiles])],
+    }
 
 
-def _numbers(document: Document, profiles: list[Profile], speech: Speech, guess: Guess) -> dict[str, IntArray]:
+def _earlier_equals(values: Iterable[Hashable]) -> list[int]:
+    counters: dict[Hashable, Iterator[int]] = defaultdict(itertools.count)
+    return [next(counters[value]) for value in values]
+
+
+def _numbers(
+    document: Document, profiles: list[Profile], speech: Speech, guess: Guess, words: list[str]
+) -> dict[str, IntArray]:
     people = first_mentions([*guess.entities, *guess.speakers, *guess.addressees, *guess.runners_up]).reshape(4, -1)
     turns = [speech.turns[turn] if turn >= 0 else None for turn in speech.turn_of]
-    words = [token.word.lower() for token in document.tokens]
     columns: dict[str, Any] = {
         "start": [p.start for p in profiles],
         "end": [p.end for p in profiles],
@@ -143,7 +151,7 @@ def _numbers(document: Document, profiles: list[Profile], speech: Speech, guess:
         "core": first_mentions(p.core for p in profiles),
         "bare": first_mentions(p.words[p.words[0] in lexicon.DETERMINERS :] if p.words else () for p in profiles),
         "lemma": first_mentions(p.kind if p.kind in lexicon.PRONOUNS else p.lemma for p in profiles),
-        "suits": [[round(3.4 * agrees(family, p)) for family in THIRD_PERSON] for p in profiles],
+        "suits": np.round(3.4 * np.array(list(map(agreements, profiles)))),
         "family": [THIRD_PERSON.index(p.kind) if p.kind in THIRD_PERSON else -1 for p in profiles],
         "runner_up": people[3],
         "plural": [p.plural for p in profiles],
@@ -157,25 +165,28 @@ def _numbers(document: Document, profiles: list[Profile], speech: Speech, guess:
         "tag": [turn.speaker if turn else -1 for turn in turns],
         "lead": [turn.lead if turn else -1 for turn in turns],
         "names": [_kept(p.names) for p in profiles],
-        "content": [_kept(_content(p.words, words[p.head])) for p in profiles],
-        "modifiers": [_kept(_content(p.core[:-1], "")) for p in profiles],
-        "initials": [stable_hash(_initials(p)) >> 1 for p in profiles],
-        "stem": [stable_hash(p.lemma[:4]) >> 1 for p in profiles],
-        "head_word": [_kept([words[p.head]])[0] for p in profiles],
-        "gap": [stable_hash(word_at(words, p.start - 1)) >> 1 for p in profiles],
+        "content": [_content(p.words, words[p.head]) for p in profiles],
+        "modifiers": [_content(p.core[:-1], "") for p in profiles],
+        "initials": _hashes([_initials(p.words) for p in profiles]) >> 1,
+        "stem": _hashes([p.lemma[:4] for p in profiles]) >> 1,
+        "head_word": _hashes([words[p.head] for p in profiles]) >> 1,
+        "gap": _hashes([word_at(words, p.start - 1) for p in profiles]) >> 1,
     }
     return {name: np.array(values, np.int32) for name, values in columns.items()}
 
 
-def _content(words: Iterable[str], head: str) -> list[str]:
+@functools.lru_cache(maxsize=1024)
+def _content(words: tuple[str, ...], head: str) -> tuple[int, ...]:
     found = [word for word in words if word[:1].isalnum() and word.rstrip(".") not in _FUNCTION_WORDS and word != head]
-    return [head, *found] if head else found
+    return _kept((head, *found) if head else tuple(found))
 
 
-def _kept(words: Iterable[str]) -> list[int]:
-    return ([stable_hash(word) >> 1 for word in dict.fromkeys(words)] + [0] * _KEPT_WORDS)[:_KEPT_WORDS]
+@functools.lru_cache(maxsize=1024)
+def _kept(words: tuple[str, ...]) -> tuple[int, ...]:
+    return tuple([stable_hash(word) >> 1 for word in dict.fromkeys(words)] + [0] * _KEPT_WORDS)[:_KEPT_WORDS]
 
 
-def _initials(profile: Profile) -> str:
-    words = [word for word in profile.words if word[:1].isalpha() and word not in _FUNCTION_WORDS]
+@functools.lru_cache(maxsize=1024)
+def _initials(phrase: tuple[str, ...]) -> str:
+    words = [word for word in phrase if word[:1].isalpha() and word not in _FUNCTION_WORDS]
     return words[0].replace(".", "") if len(words) == 1 else "".join(word[0] for word in words)

@@ -18,6 +18,7 @@ NEW = -1
 """The antecedent of a mention that starts an entity."""
 
 _CHUNK = 2**15
+_BLOCK = 72  # Rows that are hashed side by side, within the processor's cache.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _NEAREST = 20
 # Beyond the nearest mentions, the latest few that share each of these with the mention.
@@ -41,8 +42,11 @@ class Rows:
     def take(self, rows: IntArray) -> "Rows":
         firsts = self.starts[rows]
         starts = offsets(self.starts[rows + 1] - firsts)
-        values = _gather(self.values, firsts, starts) if self.values.size else self.values
-        return Rows(starts, _gather(self.columns, firsts, starts), values)
+        columns, values = np.empty(starts[-1], self.columns.dtype), self.values
+        _gather(self.columns, firsts, starts, columns)
+        if values.size:
+            _gather(self.values, firsts, starts, values := np.empty(starts[-1], values.dtype))
+        return Rows(starts, columns, values)
 
     def matrix(self, width: int) -> Any:
         """As a SciPy matrix, in which features that hash to one column are added up."""
@@ -75,12 +79,11 @@ def _score(
 
 
 @compiled
-def _gather(entries: AnyArray, firsts: IntArray, starts: IntArray) -> AnyArray:
-    taken = np.empty(starts[-1], entries.dtype)
+def _gather(entries: AnyArray, firsts: IntArray, starts: IntArray, taken: AnyArray) -> None:
     for row in range(len(firsts)):
-        for step in range(starts[row + 1] - starts[row]):
-            taken[starts[row] + step] = entries[firsts[row] + step]
-    return taken
+        source, target = np.uint64(firsts[row]), np.uint64(starts[row])
+        for step in range(np.uint64(starts[row + 1] - starts[row])):
+            taken[target + step] = entries[source + step]
 
 
 def offsets(lengths: AnyArray | Sequence[int]) -> IntArray:
@@ -136,10 +139,10 @@ def conjoined(templates: Templates, part: Callable[[str], AnyArray], count: int,
     parts = np.empty((len(names), count), np.uint64)
     for number, name in enumerate(names):
         parts[number] = part(name)
-    columns = np.empty((len(templates), count), np.uint32)
-    applies = np.ones(columns.shape, bool)
-    _mix(parts, keys, starts, members, np.uint64(64 - bits), columns, applies)
-    return Rows(offsets(applies.sum(axis=0)), columns.T[applies.T], np.empty(0, np.float32))
+    begins, columns = np.zeros(count + 1, np.int64), np.empty(count * len(templates), np.uint32)
+    mixed, applies = np.empty((len(templates), _BLOCK), np.uint64), np.empty((len(templates), _BLOCK), bool)
+    _mix(parts, keys, starts, members, np.uint64(64 - bits), mixed, applies, begins, columns)
+    return Rows(begins, columns[: begins[-1]].copy(), np.empty(0, np.float32))
 
 
 @cache
@@ -158,17 +161,28 @@ def _mix(
     starts: IntArray,
     members: IntArray,
     shift: np.uint64,
-    columns: AnyArray,
+    mixed: AnyArray,
     applies: AnyArray,
+    begins: IntArray,
+    columns: AnyArray,
 ) -> None:
-    for template in range(len(keys)):
-        for pair in range(parts.shape[1]):
-            key, complete = keys[template], True
+    filled = np.uint64(0)
+    for first in range(0, parts.shape[1], _BLOCK):
+        size = np.uint64(min(_BLOCK, parts.shape[1] - first))
+        for template in range(len(keys)):
+            for row in range(size):
+                mixed[template, row], applies[template, row] = keys[template], True
             for member in range(starts[template], starts[template + 1]):
-                part = parts[members[member], pair]
-                key = (key ^ part) * _MIXER
-                complete &= part != 0
-            columns[template, pair], applies[template, pair] = key >> shift, complete
+                own = members[member]
+                for row in range(size):
+                    part = parts[own, np.uint64(first) + row]
+                    mixed[template, row] = (mixed[template, row] ^ part) * _MIXER
+                    applies[template, row] &= part != 0
+        for row in range(size):
+            for template in range(len(keys)):
+                columns[filled] = mixed[template, row] >> shift
+                filled += np.uint64(applies[template, row])
+            begins[np.uint64(first + 1) + row] = filled
 
 
 def given_rows(document: Document, later: IntArray, earlier: IntArray, width: int) -> Rows:
@@ -193,7 +207,9 @@ def candidates(document: Document) -> list[IntArray]:
     if document.pairs is not None:
         cuts = np.searchsorted(document.pairs.later, np.arange(1, len(document.mentions)))
         return [np.append(NEW, earlier).astype(np.int32) for earlier in np.split(document.pairs.earlier, cuts)]
-    numbers = {name: values.tolist() for name, values in attributes(document).numbers.items()}
+    numbers = {
+        name: attributes(document).numbers[name].tolist() for name in (*_RECALLED, "content", "speaker", "addressee")
+    }
     earlier: dict[tuple[str, int], list[int]] = defaultdict(list)
     latest: dict[int, int] = {}
     lists: list[IntArray] = []

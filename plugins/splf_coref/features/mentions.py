@@ -1,5 +1,6 @@
 """What each mention is: its head, kind, gender, number and place in its sentence."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -56,7 +57,7 @@ def profile_mentions(document: Document) -> list[Profile]:
     tokens, mentions = document.tokens, document.mentions
     words = [token.word.lower() for token in tokens]
     # A capital at the start of a sentence says nothing if the document also has the word without one.
-    ordinary = {token.word for token in tokens if token.word.islower()}
+    ordinary = set(filter(str.islower, {token.word for token in tokens}))
     profiles = []
     for mention, around in zip(mentions, enclosing(mentions), strict=True):
         outer = next((other for other in reversed(around) if mentions[other].end >= mention.end), -1)
@@ -155,6 +156,7 @@ def _opens_modifier(word: str, last: str, after_noun: bool, lower_case: bool) ->
     return after_noun and (word in lexicon.AUXILIARIES or word in ("the", "a", "an", "so", "not", "else"))
 
 
+@functools.lru_cache(maxsize=4096)
 def _singular(word: str) -> str:
     if word in lexicon.IRREGULAR_PLURALS:
         return lexicon.IRREGULAR_PLURALS[word]

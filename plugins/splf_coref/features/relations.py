@@ -7,7 +7,7 @@ import numpy as np
 
 from spl_framework import AnyArray, BoolArray, IntArray
 
-_EDGES = np.array([1, 2, 3, 4, 5, 7, 10, 15, 23, 35, 60, 120])
+_BINS = np.searchsorted([1, 2, 3, 4, 5, 7, 10, 15, 23, 35, 60, 120], np.arange(121), side="right")
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class Pairs:
     def repeats(self, name: str) -> IntArray:
         """How many mentions between the two have j's value."""
         values = self.numbers[name].astype(np.int64)
-        keys = np.sort(values * len(values) + np.arange(len(values)))
-        base = values[self.j] * len(values)
-        return np.searchsorted(keys, base + self.i) - np.searchsorted(keys, base + self.j) - 1
+        own = values * len(values) + np.arange(len(values))
+        keys = np.sort(own)
+        return np.searchsorted(keys, own[self.j] + (self.i - self.j)) - np.searchsorted(keys, own)[self.j] - 1
 
     def between(self, name: str) -> IntArray:
         """How many mentions between the two have this flag."""
@@ -41,24 +41,31 @@ class Pairs:
 
     def overlap(self, name: str) -> IntArray:
         """Whether two sets of words meet, and whether each has words that the other lacks."""
-        ours, theirs = self.both(name)
-        shared = sum(((ours == theirs[:, [column]]) & (ours != 0)).sum(axis=1) for column in range(ours.shape[1]))
-        return _flags(np.greater(shared, 0), (ours != 0).sum(axis=1) > shared, (theirs != 0).sum(axis=1) > shared)
+        columns = self.numbers[name].T
+        sizes, theirs = np.count_nonzero(columns, axis=0), columns.take(self.j, axis=1)
+        shared = np.zeros(len(self.i), np.int8)
+        for ours in np.where(columns, columns, -1).take(self.i, axis=1):
+            for other in theirs:
+                shared += ours == other
+        return _flags(shared > 0, sizes[self.i] > shared, sizes[self.j] > shared)
 
 
 def _flags(*flags: AnyArray) -> IntArray:
-    return np.sum([flag.astype(np.int32) << place for place, flag in enumerate(flags)], axis=0)
+    total = np.zeros(len(flags[0]), np.int32)
+    for flag in reversed(flags):
+        total += total + flag
+    return total
 
 
 def _binned(distances: IntArray) -> IntArray:
-    return np.searchsorted(_EDGES, distances, side="right")
+    return _BINS.take(distances, mode="clip")
 
 
 def _match(pairs: Pairs) -> IntArray:
     """The closest way in which the two are spelt alike."""
     ours, theirs = pairs.both("head_word")
-    within = (pairs.numbers["content"][pairs.j] == ours[:, None]).any(axis=1)
-    around = (pairs.numbers["content"][pairs.i] == theirs[:, None]).any(axis=1)
+    within = np.any([column[pairs.j] == ours for column in pairs.numbers["content"].T], axis=0)
+    around = np.any([column[pairs.i] == theirs for column in pairs.numbers["content"].T], axis=0)
     ways = [pairs.same(name) for name in ("words", "bare", "core")]
     ways += [pairs.same("lemma") & pairs.same("plural"), pairs.same("lemma"), within, around]
     ways += [pairs.same("stem"), pairs.same("initials")]
@@ -122,8 +129,9 @@ def _rivals(pairs: Pairs) -> IntArray:
     suits = numbers["suits"]
     kinds = (phrase & (suits > 0), phrase & (suits > 1), phrase & subject & (suits > 0), ~phrase & (suits > 0))
     totals = (np.cumsum(kind, axis=0) for kind in kinds)
-    between = _flags(*(total[pairs.i - 1, family] > total[pairs.j, family] for total in totals))
-    return np.where(family < 0, -1, 4 * between + suits[pairs.j, family])
+    ours, theirs = (mentions * suits.shape[1] + family for mentions in (pairs.i - 1, pairs.j))
+    between = _flags(*(total.take(ours) > total.take(theirs) for total in totals))
+    return np.where(family < 0, -1, 4 * between + suits.take(theirs))
 
 
 def _known_as(pairs: Pairs, name: str) -> BoolArray:

@@ -4,6 +4,7 @@ A link sees only two mentions. These rough entities tell it what else is known o
 probably Mr. Bennet, or that this "I" and that "you" are the same speaker.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -45,9 +46,10 @@ def guess_entities(tokens: Sequence[Token], profiles: list[Profile], speech: Spe
     ]
     runners_up: list[Hashable] = [None] * len(profiles)
     margins: list[int | None] = [None] * len(profiles)
+    suits = dict(zip(THIRD_PERSON, zip(*map(agreements, profiles), strict=True), strict=False))
     for index, profile in enumerate(profiles):
         if profile.kind in THIRD_PERSON:
-            prominence = _prominence(index, profiles, speech, entities, vocatives)
+            prominence = _prominence(index, profiles, suits[profile.kind], speech, entities, vocatives)
             ranked = sorted(prominence.items(), key=lambda item: -item[1])
             (entities[index], best), (runners_up[index], second) = [*ranked, (index, 1e-9), (None, 0.0)][:2]
             margins[index] = int(4 * max(second, 0) / best) if best > 0 else -1
@@ -111,35 +113,40 @@ def names_fit(one: Profile, other: Profile) -> bool:
     return {*one.names} <= {*other.names} or {*other.names} <= {*one.names}
 
 
-def agrees(family: str, other: Profile) -> float:
-    """How well a third-person pronoun suits a mention, from 0 to 1."""
-    if other.pronoun:
-        return float(other.kind == family)
-    if family == "they":
-        return 1.0 if other.plural or other.sort == "group" else 0.0
-    if other.plural:
-        return 0.0
-    if family == "it":
-        return float(other.sort not in lexicon.ANIMATE)
-    return {family: 1.0, "person": 0.5, "?": 0.3 if other.kind == "name" else 0.15}.get(other.sort, 0.0)
+def agreements(other: Profile) -> tuple[float, ...]:
+    """How well each pronoun of `THIRD_PERSON` suits a mention, from 0 to 1."""
+    return _agreements(other.pronoun, other.kind, other.plural, other.sort)
+
+
+@functools.cache
+def _agreements(pronoun: bool, kind: str, plural: bool, sort: str) -> tuple[float, ...]:
+    if pronoun or plural:
+        return tuple(float(family == (kind if pronoun else "they")) for family in THIRD_PERSON)
+    either = {"person": 0.5, "?": 0.3 if kind == "name" else 0.15}.get(sort, 0.0)
+    he, she = (1.0 if sort == family else either for family in ("he", "she"))
+    return he, she, float(sort == "group"), float(sort not in lexicon.ANIMATE)
 
 
 def _prominence(
-    index: int, profiles: list[Profile], speech: Speech, entities: list[Hashable], vocatives: list[bool]
+    index: int,
+    profiles: list[Profile],
+    suits: Sequence[float],
+    speech: Speech,
+    entities: list[Hashable],
+    vocatives: list[bool],
 ) -> dict[Hashable, float]:
     profile = profiles[index]
+    is_object = profile.role in ("obj", "obl") and profile.determiner != "reflexive"
     prominence: dict[Hashable, float] = defaultdict(float)
     for other in range(index - 1, max(index - _WINDOW, 0) - 1, -1):
-        candidate = profiles[other]
-        if not (weight := agrees(profile.kind, candidate)) or (
-            other == profile.outer and profile.start <= candidate.head
-        ):
+        if not (weight := suits[other]) or (other == profile.outer and profile.start <= profiles[other].head):
             continue
+        candidate = profiles[other]
         weight *= _PROMINENCE.get(candidate.role, 1.0) * _FADING ** min(profile.sentence - candidate.sentence, 30)
         weight *= (1.4 if candidate.pronoun else 1.0) * 0.96 ** (index - other)
         if (speech.turn_of[index] < 0) != (speech.turn_of[other] < 0) or vocatives[other]:
             weight *= 0.03
-        if profile.role in ("obj", "obl") and profile.determiner != "reflexive" and candidate.role == "nsubj":
+        if is_object and candidate.role == "nsubj":
             weight *= -0.5 if other == index - 1 and profile.start - candidate.end <= 4 else 1.0
         prominence[entities[other]] = max(prominence[entities[other]], weight) + 0.7 * weight
     return prominence

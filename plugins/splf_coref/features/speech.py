@@ -75,14 +75,15 @@ def find_speech(tokens: Sequence[Token], profiles: list[Profile]) -> Speech:
 
 def _quotations(tokens: Sequence[Token]) -> list[tuple[int, int]]:
     """The positions of each quotation's marks. One that runs over paragraphs ends where its next mark opens."""
-    sentences = [list(group) for _, group in itertools.groupby(range(len(tokens)), lambda at: tokens[at].sentence)]
+    numbers = [token.sentence for token in tokens]
+    sentences = [list(group) for _, group in itertools.groupby(range(len(tokens)), numbers.__getitem__)]
     firsts = [tokens[sentence[0]].word for sentence in sentences if len(sentence) > 1]
     style = max(_DOUBLE, _SINGLE, key=lambda marks: sum(word in marks[0] or word == marks[2] for word in firsts))
     opening, closing, straight = style
     quotations: list[tuple[int, int]] = []
-    start = None
+    start, marks = None, {*opening, *closing, straight}
     for sentence in sentences:
-        for position in sentence:
+        for position in [at for at in sentence if tokens[at].word in marks]:
             word, paused = tokens[position].word, tokens[position - 1].word in _PAUSES
             first, last = position == sentence[0], position == sentence[-1]
             opens = word in opening or (word == straight and not last and (first or start is None))

@@ -1,5 +1,6 @@
 """The bracket notation that the column formats share: ``(1``, ``1)`` and ``(1)``."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +19,8 @@ _ENTITY_TYPE = re.compile(
 Bracket = tuple[bool, str, bool]
 
 
-def split_brackets(cell: str) -> list[Bracket] | None:
+@functools.lru_cache(maxsize=4096)
+def split_brackets(cell: str) -> Sequence[Bracket] | None:
     """Each bracket as (opens, label, closes), or None if the cell is something else."""
     brackets, position = [], 0
     while match := _BRACKET.match(cell, position):
@@ -26,10 +28,10 @@ def split_brackets(cell: str) -> list[Bracket] | None:
             return None
         brackets.append((bool(match[1]), match[2], bool(match[3])))
         position = match.end()
-    return brackets if brackets and position == len(cell) else None
+    return tuple(brackets) if brackets and position == len(cell) else None
 
 
-def read_brackets(cell: str, path: Path, line: int) -> list[Bracket]:
+def read_brackets(cell: str, path: Path, line: int) -> Sequence[Bracket]:
     if (brackets := split_brackets(cell)) is None:
         raise InputError(f"{cell[:40]!r} is not coreference; write (1, 1) or (1), or - for none", path, line)
     return brackets

@@ -1,10 +1,11 @@
 """CoNLL-2012 and its relatives: a token a row, with coreference in the last column."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from spl_framework import InputError, IntArray, warn
 from splf_coref.documents import MAX_MENTIONS, Document, Mention, Record, Token, check_size
@@ -21,7 +22,8 @@ _DOC_KEY = re.compile(r"(.+)_([0-9]{1,3})")
 _LAYOUTS = {3: "document, part, word number, word", 2: "document, word number, word", 1: "word number, word", 0: "word"}
 
 
-class _Row(NamedTuple):
+@dataclass(slots=True)
+class _Row:
     line: int
     cells: list[str]
     kept: str
@@ -31,7 +33,7 @@ def read(lines: Iterable[str], path: Path) -> Iterator[Record]:
     block: list[tuple[int, str]] = []
     late_mentions = 0
     for number, line in enumerate(lines, 1):
-        if BEGIN.match(line):
+        if "#" in line and BEGIN.match(line):
             if block:
                 break
             block, late_mentions = [(number, line)], 0
@@ -41,7 +43,7 @@ def read(lines: Iterable[str], path: Path) -> Iterator[Record]:
             if len(block) > MAX_MENTIONS and (row := _row(number, line)):
                 late_mentions += row.cells[-1].count("(")
                 check_size(late_mentions, MAX_MENTIONS, path, block[0][0])
-            if END.match(line):
+            if "#" in line and END.match(line):
                 yield _document(block, path)
                 block = []
         elif line.strip() and not line.lstrip().startswith("#"):
@@ -63,7 +65,7 @@ def _document(block: list[tuple[int, str]], path: Path) -> Record:
     for sentence in _sentences(block, rows, word_column):
         for position, row in enumerate(sentence, len(tokens)):
             positions[row.line] = position
-            if given(row.cells[-1]):
+            if row.cells[-1] and given(row.cells[-1]):
                 # The reference scorer takes one-word mentions, then openings, then closings, however they are written.
                 found = read_brackets(row.cells[-1], path, row.line)
                 for bracket in sorted(found, key=lambda each: (not each[0], not each[2])):
@@ -85,7 +87,7 @@ def _row(number: int, line: str, name: str = "") -> _Row | None:
     if " " in name and text.startswith(name) and re.match(r" +[0-9]+ +[0-9]+ ", rest := text.removeprefix(name)):
         cells = [name, *rest.split()]
     # A two-column file may have "#" as a word.
-    if not text or (text.startswith("#") and not (len(cells) == 2 and _is_coreference(cells[1]))):
+    if not text or (text[0] == "#" and not (len(cells) == 2 and _is_coreference(cells[1]))):
         return None
     if line.rstrip(" ").endswith("\t") and not split_brackets(cells[-1]):
         return _Row(number, [*cells, ""], text + "\t")
@@ -99,24 +101,22 @@ def _is_coreference(cell: str) -> bool:
 def _word_column(rows: Sequence[_Row], path: Path) -> int:
     """The first of the layouts that most rows fit."""
 
-    def fits(cells: list[str], column: int) -> bool:
-        if len(cells) < column + 2:
-            return False
+    def misfits(column: int) -> list[_Row]:
         if column >= 2:
-            return "".join(cells[1:column]).isdigit()
-        return column == 0 or bool(ROW_ID.fullmatch(cells[0]))
+            return [row for row in rows if len(row.cells) < column + 2 or not "".join(row.cells[1:column]).isdigit()]
+        return [row for row in rows if len(row.cells) < column + 2 or (column and not ROW_ID.fullmatch(row.cells[0]))]
 
     # A document's or a sentence's name repeats from row to row. A word that a number follows does not.
     named = 2 * sum(one.cells[0] == other.cells[0] for one, other in itertools.pairwise(rows)) >= len(rows)
-    columns = (3, 2, 1) if named else (3, 1)
-    column = next((column for column in columns if 2 * sum(fits(row.cells, column) for row in rows) > len(rows)), 0)
-    for row in rows:
-        if not fits(row.cells, column):
-            raise InputError(
-                f"the row lacks a column; give {_LAYOUTS[column]} and, last, coreference, with tabs or spaces between",
-                path,
-                row.line,
-            )
+    for column in (3, 2, 1, 0) if named else (3, 1, 0):
+        if 2 * len(unfit := misfits(column)) < len(rows):
+            break
+    if unfit:
+        raise InputError(
+            f"the row lacks a column; give {_LAYOUTS[column]} and, last, coreference, with tabs or spaces between",
+            path,
+            unfit[0].line,
+        )
     return column
 
 
@@ -151,13 +151,14 @@ def _add_tokens(tokens: list[Token], rows: list[list[str]], word_column: int) ->
     if word_column == 1 and all(len(cells) >= 8 for cells in rows) and any(cells[6] == "0" for cells in rows):
         tokens.extend(dependency_tokens(rows, sentence, first))
     elif word_column == 3:
-        rows = [cells + [""] * (10 - len(cells)) for cells in rows]
-        tokens.extend(Token(cells[3], sentence, _plain(cells[4]), speaker=_plain(cells[9])) for cells in rows)
+        rows = [cells if len(cells) >= 10 else cells + [""] * (10 - len(cells)) for cells in rows]
+        tokens += [Token(cells[3], sentence, _plain(cells[4]), speaker=_plain(cells[9])) for cells in rows]
         attach_tree(tokens, first, [cells[5] for cells in rows])
     else:
         tokens.extend(Token(cells[word_column], sentence) for cells in rows)
 
 
+@functools.lru_cache(maxsize=1024)
 def _plain(cell: str) -> str:
     """A tag or a speaker. Other layouts have named entities or a second coreference column there, in brackets."""
     return "" if split_brackets(cell) else given(cell)

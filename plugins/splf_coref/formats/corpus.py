@@ -104,6 +104,9 @@ def _without_missing_values(lines: Iterable[str], path: Path) -> Iterator[str]:
     """Blank the lines such as "null" that an exporter prints between documents. Among rows, one may be a word."""
     first, skipped, in_document, after_row = "", 0, False, False
     for number, line in enumerate(lines, 1):
+        if in_document and "#" not in line:
+            yield line
+            continue
         text = line.strip()
         if text.startswith("#"):
             in_document = bool(conll.BEGIN.match(text)) or (in_document and not conll.END.match(text))

@@ -24,7 +24,7 @@ def not_words(cells: Sequence[str]) -> str:
         return f"only {cells[0][:40]!r}"
     if all(re.search("[0-9]", cell) for cell in cells):
         return f"only numbers or ids, such as {cells[0][:40]!r}"
-    if 2 * sum(bool(_TAG.fullmatch(cell)) for cell in cells) > len(cells):
+    if 2 * len(list(filter(_TAG.fullmatch, cells))) > len(cells):
         return "part-of-speech tags"
     return ""
 
@@ -33,7 +33,7 @@ def doubt_about_words(document: Document) -> str:
     words = [token.word for token in document.tokens]
     if document.pairs is not None or not words:
         return ""
-    pieces = [word for word in words if _PIECE.match(word)]
+    pieces = list(filter(_PIECE.match, words))
     if words[0] == "[CLS]" or len(pieces) > max(1, len(words) / 50):
         return (
             f"word pieces such as {(pieces or words)[0][:40]!r} are read as words; "
