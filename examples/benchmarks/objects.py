@@ -1,7 +1,7 @@
 """Measure the objects task on Mammals and SYSU-Shapes.
 
 DATA holds objects/mammals (images/, train_N.csv, test_N.csv and authors_hog_cells.npz) and objects/sysu_shapes
-(images/ and boxes.csv). With no PART it runs paper, photos and sysu, and resnet too if --resnet is given.
+(images/ and boxes.csv). With no PART it runs paper, photos and sysu.
 """
 
 import argparse
@@ -40,7 +40,7 @@ def errors(runs: Sequence[Measured], split: str) -> str:
 
 
 def cost(runs: Sequence[Measured]) -> list[str]:
-    return [f"{np.mean([run.wall for run in runs]):.1f}", f"{max(run.megabytes for run in runs):.0f}"]
+    return [f"{np.mean([run.cpu for run in runs]):.1f}", f"{max(run.megabytes for run in runs):.0f}"]
 
 
 def paper(data: Path) -> None:
@@ -58,27 +58,21 @@ def paper(data: Path) -> None:
         ]
 
     header = ["Solver", "Objective", "Training error, %", "Test error, %", "Most passes", "Training, s"]
-    print_table([*header, "Command, s", "Peak MB"], map(row, ["cccp", "spl", "spl-plus"]))
+    print_table([*header, "Command, CPU s", "Peak MB"], map(row, ["cccp", "spl", "spl-plus"]))
 
 
-def print_mammals(data: Path, models: dict[str, dict[str, Any]]) -> None:
+def photos(data: Path) -> None:
+    models = {"Defaults": {}, "Whole image": WHOLE_IMAGE}
+
     def row(name: str) -> list[str]:
         runs = mammals_folds(data, **models[name])
         return [name, errors(runs, "test"), *cost(runs)]
 
-    print_table(["Model", "Test error, %", "Command, s", "Peak MB"], map(row, models))
+    print_table(["Model", "Test error, %", "Command, CPU s", "Peak MB"], map(row, models))
 
 
-def photos(data: Path) -> None:
-    print_mammals(data, {"Defaults": {}, "Whole image": WHOLE_IMAGE})
-
-
-def resnet(data: Path, maps: Path) -> None:
-    print_mammals(data, {"ResNet-18 maps, `window=5x5`": {"features": maps, "window": "5x5"}})
-
-
-def read(path: Path) -> list[Sample]:
-    samples = spl_framework.read_samples(spl_framework.make_task("objects"), [path])
+def read(path: Path, **options: object) -> list[Sample]:
+    samples = spl_framework.read_samples(spl_framework.make_task("objects", **options), [path])
     return sorted(samples, key=lambda sample: sample.name)
 
 
@@ -139,16 +133,10 @@ def main() -> None:
     parts = {"paper": paper, "photos": photos, "sysu": sysu, "defaults": defaults}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("part", nargs="?", choices=[*parts, "resnet"], metavar="PART", help="one of %(choices)s")
-    parser.add_argument("--resnet", type=Path, metavar="FILE.npz", help="what resnet_features.py made of Mammals")
+    parser.add_argument("part", nargs="?", choices=parts, metavar="PART", help="one of %(choices)s")
     arguments = parser.parse_args()
-    if arguments.part == "resnet" and not arguments.resnet:
-        parser.error("the part resnet needs --resnet FILE.npz")
-    for name in [arguments.part] if arguments.part else ["paper", "photos", "sysu", "resnet"]:
-        if name in parts:
-            parts[name](arguments.data)
-        elif arguments.resnet:
-            resnet(arguments.data, arguments.resnet)
+    for name in [arguments.part] if arguments.part else ["paper", "photos", "sysu"]:
+        parts[name](arguments.data)
 
 
 if __name__ == "__main__":

@@ -83,12 +83,12 @@ class PhotoTask(ClassTask[Photo]):
 
     def metrics(self, results: Results[Photo, str, int]) -> Mapping[str, float]:
         """A photo of several classes counts once, and any of them is a right answer."""
+        firsts = [(results.samples[row], results.predictions[row]) for row, *_ in rows_by_photo(results.samples)]
+        samples = [replace(each, y=guess.y) if guess.y in each.x.other_classes else each for each, guess in firsts]
+        error = super().metrics(Results(results.w, samples, [guess for _, guess in firsts]))
+        if not any(sample.x.true_boxes or sample.x.other_objects for sample in results.samples):
+            return error
         findings = self._findings(results, use_labels=False)
-        samples = [
-            replace(each.samples[0], y=each.guess.y) if each.guess.y in each.photo.other_classes else each.samples[0]
-            for each in findings
-        ]
-        error = super().metrics(Results(results.w, samples, [each.guess for each in findings]))
         boxes = {
             "corloc": scoring.corloc(findings),
             "ap50": scoring.ap50(findings, self._object_classes, self.is_background),

@@ -44,11 +44,18 @@ class Options:
         "In predict, give a labelled photo the boxes of its own classes. By default only whole data sets do.",
         reading=True,
     )
+    true_boxes: bool = option(False, "With a backbone: train on the boxes of those photos that have any.")
+    boxes: int = option(10, "With a backbone: the most boxes to give for a photo.", reading=True, minimum=1)
 
     def __post_init__(self) -> None:
         if not self.scales:
             raise InputError("option scales is empty; give shares of the image's sides, as in scales=0.5,0.75,1")
         _ = self.window_cells
+        if self.true_boxes and not self.backbone:
+            raise InputError("option true_boxes needs a backbone; add -o backbone=facebook/dinov2-small")
+        hog = ("window", "scales", "context", "flip", "candidates", "plain", "features")
+        if self.backbone and (given := [name for name in hog if getattr(self, name) != getattr(Options, name)]):
+            raise InputError(f"option {given[0]} does not apply to a backbone; leave out one of the two")
 
     @property
     def answers_none(self) -> bool:

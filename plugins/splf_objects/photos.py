@@ -75,6 +75,12 @@ class Photo:
         return [xmin, ymin, max(round(right * self.width), xmin + 1), max(round(bottom * self.height), ymin + 1)]
 
 
+def as_photo(x: object) -> Photo:
+    if not isinstance(x, Photo):
+        raise InputError(f"this task's x is a splf_objects.Photo, not {type(x).__name__}; wrap the pixels in one")
+    return x
+
+
 def overlaps(boxes: AnyArray, box: AnyArray) -> FloatArray:
     """The intersection over union of each of `boxes` with `box`."""
     left, top, right, bottom = boxes.T

@@ -23,7 +23,8 @@ from splf_objects.batch import WindowBatch
 from splf_objects.features import BOX_FEATURES, Template, cell_maps
 from splf_objects.hog import CHANNELS
 from splf_objects.options import PAPER, Options
-from splf_objects.photos import Photo
+from splf_objects.patches.task import PatchTask
+from splf_objects.photos import Photo, as_photo
 from splf_objects.templates import templates_png
 from splf_objects.windows import windows_of
 
@@ -39,6 +40,10 @@ class ObjectsTask(PhotoTask):
     batch_size = 64
     # The channels of the feature maps that the training photos brought, or None if the model uses HOG.
     given_channels: int | None = None
+
+    def __new__(cls, options: Any = None) -> Any:
+        """This class is the model on HOG or given maps. The option backbone chooses another."""
+        return PatchTask(options) if options and options.backbone else super().__new__(cls)
 
     @property
     def template(self) -> Template:
@@ -117,7 +122,7 @@ class ObjectsTask(PhotoTask):
 
     def views(self, run: Run) -> Sequence[View]:
         return [
-            views.box_gallery(run, self.box),
+            views.box_gallery(run, views.shown_rows(run, self.classes), self.box),
             views.template_picture(self._templates(run.w), is_hog=self.given_channels is None),
         ]
 
@@ -150,10 +155,9 @@ class ObjectsTask(PhotoTask):
                 )
 
 
-def _channels(photo: object) -> int | None:
-    if not isinstance(photo, Photo):
-        raise InputError(f"this task's x is a splf_objects.Photo, not {type(photo).__name__}; wrap the pixels in one")
-    return None if photo.cells is None else photo.cells.shape[2]
+def _channels(x: object) -> int | None:
+    cells = as_photo(x).cells
+    return None if cells is None else cells.shape[2]
 
 
 def _describe(channels: int | None) -> str:

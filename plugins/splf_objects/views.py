@@ -6,15 +6,15 @@ from itertools import chain, zip_longest
 import numpy as np
 from PIL import Image
 
-from spl_framework import AnyArray, Box, Gallery, Picture, Run, Tile
+from spl_framework import AnyArray, Box, FloatArray, Gallery, Picture, Run, Sample, Tile
 from splf_objects.photos import Photo
 
 _TILES = 36
 _TILE_SIDE = 200
+_HEAT = (255, 140, 0)
 
 
-def box_gallery(run: Run, box_of: Callable[[Photo, int], list[int]]) -> Gallery:
-    rows = _shown_rows(run)
+def box_gallery(run: Run, rows: Sequence[int], box_of: Callable[[Photo, int], list[int]]) -> Gallery:
     latents = [run.latents(np.array(rows), t) for t in range(len(run.history))]
     tiles = []
     for place, row in enumerate(rows):
@@ -32,6 +32,18 @@ def box_gallery(run: Run, box_of: Callable[[Photo, int], list[int]]) -> Gallery:
     return Gallery("Boxes over iterations", tiles, frames, caption)
 
 
+def heat_gallery(run: Run, rows: Sequence[int], heat_of: Callable[[Sample], FloatArray]) -> Gallery:
+    tiles = []
+    for sample in (run.samples[row] for row in rows):
+        pixels, heat = _thumbnail(sample.x), heat_of(sample)
+        warmth = Image.fromarray((heat / max(heat.max(), 1e-12)).clip(0).astype(np.float32))
+        share = 0.8 * np.asarray(warmth.resize(pixels.shape[1::-1], Image.Resampling.BILINEAR))[:, :, None]
+        grey = 0.7 * pixels.mean(axis=2, keepdims=True)
+        tiles.append(Tile((share * _HEAT + (1 - share) * grey).astype(np.uint8), sample.y))
+    caption = "The more orange a patch, the more it adds to the score of the photo's class."
+    return Gallery("Heat maps", tiles, caption=caption)
+
+
 def photo_gallery(run: Run, captions: Sequence[str]) -> Gallery:
     tiles = [Tile(_thumbnail(sample.x), caption) for sample, caption in zip(run.samples, captions, strict=True)]
     return Gallery("Label → prediction", tiles)
@@ -42,11 +54,12 @@ def template_picture(png: bytes, is_hog: bool) -> Picture:
     return Picture("Templates", png, edges if is_hog else "The brighter a cell, the larger its weights.")
 
 
-def _shown_rows(run: Run) -> list[int]:
+def shown_rows(run: Run, classes: Sequence[str]) -> list[int]:
     """As many of each class as fit, spread from its easiest image to its hardest."""
     by_class: dict[str, list[int]] = {}
     for row in np.argsort(run.losses, kind="stable").tolist():
-        by_class.setdefault(run.samples[row].y, []).append(row)
+        if run.samples[row].y in classes:
+            by_class.setdefault(run.samples[row].y, []).append(row)
     each = -(-_TILES // len(by_class))
     spread = [
         [rows[place] for place in np.linspace(0, len(rows) - 1, min(each, len(rows))).round().astype(int)]
