@@ -41,6 +41,7 @@ nav:
       - Naming motifs: tasks/motif-names.md
       - Digits: tasks/digits.md
       - Objects: tasks/objects.md
+      - Objects on a backbone: tasks/objects-backbone.md
       - Data sets for a detector: tasks/objects-exports.md
       - Tagging: tasks/chain.md
       - Tables: tasks/table.md

@@ -6,6 +6,7 @@ DATA holds objects/mammals and objects/sysu_shapes, as for objects.py. With no P
 import argparse
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from PIL import Image
 import spl_framework
 from spl_framework import Model, Sample
 from spl_framework.pretrained import Pretrained
+from splf_objects import NONE, Photo
 from splf_objects.patches.backbone import map_files
 
 BACKBONE = "facebook/dinov2-small"
@@ -91,6 +93,28 @@ def true_boxes(data: Path) -> None:
     print_table(["Photos with true boxes, a class", "CorLoc", "ap50"], map(row, [0, 3, 10, 30]))
 
 
+def background(data: Path) -> None:
+    """Two folds of the odd photos. A background photo is a part of one, 125 pixels or more a side, beside its boxes."""
+    samples = shapes(data)[1::2]
+    for photo in [sample.x for sample in samples]:
+        (left, top, _, _), (_, _, right, bottom) = np.min(photo.true_boxes, axis=0), np.max(photo.true_boxes, axis=0)
+        width, height = photo.width, photo.height
+        parts = [(0, 0, left, height), (right, 0, width, height), (0, 0, width, top), (0, bottom, width, height)]
+        side, part = max((min(part[2] - part[0], part[3] - part[1]), part) for part in parts)
+        if side >= 125:
+            image = Image.open(photo.path).convert("RGB").crop(part)
+            image.thumbnail((280, 280))
+            samples.append(Sample(Photo(np.asarray(image), *image.size), NONE))
+    task, pairs = spl_framework.make_task("objects", backbone=BACKBONE), Counter()
+    for fold in range(2):
+        tested = samples[1 - fold :: 2]
+        guesses = spl_framework.train(task, samples[fold::2]).predict(tested)
+        pairs.update((sample.y == NONE, guess.y == NONE) for sample, guess in zip(tested, guesses, strict=True))
+    kinds = {"Background": True, "With an object": False}
+    rows = ([name, pairs[kind, True], pairs[kind, False]] for name, kind in kinds.items())
+    print_table(["Photos", "Answered none", "Given a class"], rows)
+
+
 def mammals(data: Path) -> None:
     print_table(["Test error, %"], [[errors(mammals_folds(data, backbone=BACKBONE), "test")]])
 
@@ -137,7 +161,7 @@ def memory(data: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (sysu, true_boxes, mammals, backbones, time, memory)}
+    parts = {part.__name__: part for part in (sysu, true_boxes, background, mammals, backbones, time, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("part", nargs="?", choices=parts, metavar="PART", help="one of %(choices)s")

@@ -42,7 +42,7 @@ class Photo:
     cells
         A feature map of shape (rows, columns, channels) that covers the image, to be used in place of HOG.
     true_boxes
-        Where the objects are. They serve `corloc` and `ap50`.
+        Where the objects are. They serve `corloc` and `ap50`, and training with the option `true_boxes`.
     difficult_boxes
         Objects that were marked as difficult or as a crowd. To find one is neither a hit nor a miss.
     other_classes

@@ -1,4 +1,4 @@
-"""Photos with their classes and true boxes, from any layout. The boxes are for scoring only."""
+"""Photos with their classes and true boxes, from any layout."""
 
 import hashlib
 import warnings
