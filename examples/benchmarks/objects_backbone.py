@@ -24,7 +24,7 @@ from splf_objects import NONE, Photo
 from splf_objects.patches.backbone import map_files
 
 BACKBONE = "facebook/dinov2-small"
-SOLVERS = ["cccp:tight=true,max_iterations=1", "cccp", "spl", "spl:tight=true", "cccp:tight=true"]
+SOLVERS = ["cccp:tight=true,max_iterations=1", "cccp", "spl", "cccp:tight=true"]
 MANY = 20_000
 
 
