@@ -40,7 +40,7 @@ def watching_inputs() -> Iterator[None]:
 
 @contextmanager
 def not_an_input() -> Iterator[None]:
-    """For reading what the command rightly writes again, such as its checkpoint."""
+    """For a file that the command rightly both reads and writes, such as its checkpoint or a cached array."""
     token = _own_file.set(True)
     try:
         yield
@@ -66,7 +66,7 @@ def note_unseen_reading(folder: Path) -> None:
 
 def check_outputs(*paths: Path) -> None:
     """Refuse these outputs if they have been read. Without any, look again at all that were checked before."""
-    for command in _running:
+    for command in () if _own_file.get() else _running:
         command.outputs.update(paths)
         for path in paths or sorted(command.outputs):
             if _is_input(path):

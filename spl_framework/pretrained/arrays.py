@@ -47,7 +47,7 @@ def cached_arrays(
         with _progress_bar() as bar:
             for path, index in bar.track(missing.items(), description=Path(model.name).name):
                 array = compute(inputs[index])
-                with replacing(path) as file:
+                with not_an_input(), replacing(path) as file:
                     np.save(file, array, allow_pickle=False)
     return paths
 

@@ -189,11 +189,11 @@ def test_a_photos_other_class_is_no_rival(samples, has_background):
     assert {each.label for each in detections(model, [splf.Sample(both)])[0]} == {"red", "blue"}
 
 
-def test_the_commands_give_a_report_and_a_data_set(samples, tmp_path):
+def test_the_commands_give_a_report_and_a_data_set(samples, tmp_path, monkeypatch):
     for number, sample in enumerate(samples):
         (folder := tmp_path / "photos" / sample.y.replace(NONE, "background")).mkdir(parents=True, exist_ok=True)
         Image.fromarray(sample.x.pixels).save(folder / f"{number}.png")
-    trained(samples)  # Fills the cache.
+    monkeypatch.setenv("SPLF_DATA_CACHE", str(tmp_path / "cache"))
     data, model, report = ("--data", tmp_path / "photos"), tmp_path / "m.splf", tmp_path / "m.html"
     run("train", "--task", "objects", *data, "-o", f"backbone={VIT}", "--out", model, "--report", report)
     assert "Heat maps" in report.read_text()
