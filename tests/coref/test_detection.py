@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 import spl_framework as splf
+from splf_coref import find_chains
 from splf_coref.choices import Menus
 from splf_coref.detection import detector, resolver
 from splf_coref.detection.words import Words, dictionary_of
 from splf_coref.documents import Token
 from splf_coref.features.links import Rows
 from splf_coref.formats.corpus import read_records
+from splf_coref.formats.text import raw_record
 
 MODELS = Path(__file__).parents[1] / "models"
 
@@ -65,8 +67,6 @@ def test_only_words_reach_the_resolver(saved, unseen):
 
 @pytest.mark.parametrize("text", ["", ". . .", "She"])
 def test_a_text_with_one_mention_or_none_is_resolved(saved, tmp_path, text):
-    from splf_coref.formats.text import raw_record
-
     model = splf.load_model(saved)
     document, entities = model.predict(model.task.raw_samples([raw_record(text, "text", model.task.habits)]))[0].y
     assert len(document.mentions) == len(entities) == (text == "She")
@@ -131,6 +131,12 @@ def test_a_model_with_no_detector_says_to_train_again(which, tmp_path):
     model = trained(2, detector=False) if which == "skipped" else splf.load_model(path)
     with pytest.raises(splf.InputError, match="train it again"):
         splf.read_samples(model.task, tmp_path / "text.txt", "predict")
+
+
+def test_a_released_detector_finds_the_chains_that_it_did():
+    expected = json.loads((MODELS / "v1" / "coref-text.json").read_text())
+    chains = find_chains(splf.load_model(MODELS / "v1" / "coref-text.splf"), expected["text"])
+    assert [[chain.name, [[start, end] for start, end, _ in chain.mentions]] for chain in chains] == expected["chains"]
 
 
 def test_a_damaged_detector_is_refused(saved):

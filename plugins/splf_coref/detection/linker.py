@@ -20,6 +20,7 @@ from splf_coref.graphs import components
 _BITS = 18
 _DROP = NEW - 1
 _MISS_COST, _FALSE_COST = 1.0, 0.7
+_EDGE_COST = 0.25  # A mention with the right head and a wrong edge still serves a reader.
 _PULL, _EPSILON = 0.03, 0.005
 _MENTIONS_AT_ONCE = 2048
 
@@ -100,5 +101,6 @@ def _with_losses(found: Found, key: Resolved, wrong_link_cost: float) -> tuple[M
     right = real & link & (entities[later] == entities[np.maximum(earlier, 0)])
     missed = np.logical_or.reduceat(right, menus.starts[:-1])[later]
     if_real = np.where(right, 0.0, missed + wrong_link_cost * link + _MISS_COST * (earlier == _DROP))
-    if_false = _FALSE_COST * (earlier != _DROP) + wrong_link_cost * link
+    near = np.isin(*(attributes(each).numbers["head"] for each in (found.document, key.document)))
+    if_false = np.where(near, _EDGE_COST, _FALSE_COST)[later] * (earlier != _DROP) + wrong_link_cost * link
     return replace(menus, losses=np.where(real, if_real, if_false)), (found.document, later, earlier)

@@ -130,6 +130,7 @@ class Words:
         # 1: no capital. 2: one that only starts a sentence. 3: one that may. 4 and 5: a name's, if not always.
         case = np.select([~capital, first & seen[:, 1], first & ~seen[:, 0], seen[:, 1]], [1, 2, 3, 4], 5)
         case = np.where(first & self.has("listed", True) & (case == 3), 2, case)
+        case = np.where(self.has("first_name", True) & (case == 3), 5, case)
         company = 1 + seen[:, 2:] @ (1 << np.arange(6))
         return {"case": case, "company": np.where(case > 2, company, 0), "habit": company}
 
