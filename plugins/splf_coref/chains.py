@@ -15,7 +15,7 @@ _LONGEST_NAME = 7  # Tokens.
 _AFTER_NAME = frozenset((",", ";", ":", "(", "[", "--", "—", "–", *lexicon.RELATIVES))
 _POSSESSIVE_MARKS = ("'s", "’s", "'", "’")
 _NOT_NAMES = frozenset(("no", "any", "every", "each", "which", "what", "whose", "who", "such", "nothing", "one"))
-_PERSONAL = ("he", "she", "i", "you")
+_PERSONAL = ("he", "she", "i", "you", "we")
 
 
 class TextMention(NamedTuple):
@@ -76,7 +76,7 @@ class NamedText:
         if not named:
             start, end = self.spans[group[0]]
             return Entity(" ".join(self.source[start:end].split()), None, group, 3 * persons > len(group))
-        counts, usual = Counter(name for name, _ in named), _usual_pronoun(profiles)
+        counts, usual = Counter(name for name, _ in named), usual_pronoun(profiles)
 
         def merit(candidate: tuple[str, Profile]) -> tuple[bool | int, ...]:
             name, profile = candidate
@@ -121,7 +121,7 @@ def _can_name(profile: Profile) -> bool:
     return not (is_clause or described or opening in _NOT_NAMES or profile.sort == "nobody")
 
 
-def _usual_pronoun(profiles: Sequence[Profile]) -> Profile | None:
+def usual_pronoun(profiles: Sequence[Profile]) -> Profile | None:
     third = [profile for profile in profiles if profile.kind in ("he", "she", "it", "they")]
     counts = Counter(profile.kind for profile in third)
     return max(third, key=lambda profile: counts[profile.kind], default=None)

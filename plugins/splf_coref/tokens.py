@@ -5,6 +5,7 @@
 
 import bisect
 import itertools
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -176,6 +177,8 @@ def _joined(paragraph: str, pieces: list[tuple[int, int]], ends: set[int], habit
 
 def _spelled(paragraph: str, start: int, stop: int, habits: Habits) -> str:
     word = paragraph[start:stop].replace(" ", "").replace(_SOFT_HYPHEN, "") or "-"
+    # How accents and apostrophes were typed must not change the chains.
+    word = unicodedata.normalize("NFC", word.replace("’", "'") if word[1:] else word)
     if habits.treebank_quotes and word in ("“", "”", '"'):
         opens = word == "“" or (word == '"' and paragraph[start - 1 : start] in " ([")
         return "``" if opens else "''"

@@ -118,13 +118,15 @@ def test_offsets_give_the_mentions_back_and_survive_a_second_reading():
     for format in ("conll", "conllu"):
         (again,) = read_records(write_corpus([(document, entities)], format).splitlines(), Path("a"))
         assert (again.document.mentions, again.entities.tolist()) == (document.mentions, entities.tolist())
-    assert with_source(again.document).source == "😀 “Zoë Gray’s here,” said her <b>brother. She & he left."
+    assert with_source(again.document).source == "😀 “Zoë Gray's here,” said her <b>brother. She & he left."
 
 
 def test_a_json_line_may_be_a_text():
     (record,) = read_records(['{"id": 7, "text": "She came.", "year": 1900}'], Path("a.jsonl"), habits=Habits())
     fields = json.loads(write_corpus([(record.document, first_mentions([]))], None))
     assert (fields["doc_key"], fields["year"], fields["sentences"]) == ("7", 1900, [["She", "came", "."]])
+    with pytest.raises(InputError, match='line 1: the object has no "text"'):
+        list(read_records(['{"id": 7, "text": null}'], Path("a.jsonl"), habits=Habits()))
 
 
 @pytest.mark.parametrize(
@@ -169,6 +171,14 @@ def test_found_mentions_are_counted_as_the_file_counts(fields, key, span):
         ("{1 Mr. Gray, who was old,} slept. {1 He} woke.", "Mr. Gray, who was old, slept. Mr. Gray woke."),
         ("{1 The girl} was {1 Ann}. {1 Ann's} cat saw {1 her}.", "The girl was Ann. Ann's cat saw Ann."),
         ("{1 Mrs. Gray} came. {1 He} left. {1 They} sang.", "Mrs. Gray came. He left. They sang."),
+        (
+            "{1 The cook} sat. {1 He} ate {1 his} pie. {1 She} sang.",
+            "The cook sat. The cook ate the cook's pie. She sang.",
+        ),
+        (
+            "{1 Ann} won. I help {1 her} row, and go with {1 her} everywhere.",
+            "Ann won. I help Ann row, and go with Ann everywhere.",
+        ),
         ("{1 Nobody} lost {1 his} hat. {2 She} took {2 hers}.", "Nobody lost his hat. She took hers."),
     ],
 )

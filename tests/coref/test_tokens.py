@@ -1,5 +1,6 @@
 import itertools
 import textwrap
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -18,7 +19,7 @@ def cut(text, **habits):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("She’d say I can't, and cannot.", "She ’d say I ca n't , and can not ."),
+        ("She’d say I can't, and cannot.", "She 'd say I ca n't , and can not ."),
         (
             "Mr. O'Hara's dogs' bone. Ms. Lee told me. It is 3.5 p.m.",
             "Mr. O'Hara 's dogs ' bone . | Ms. Lee told me . | It is 3.5 p.m.",
@@ -28,7 +29,7 @@ def cut(text, **habits):
         ("'Thomas came,' I said.", "' Thomas came , ' I said ."),
         ("See https://a.org/b?c=1, or a@b.org.", "See https://a.org/b?c=1 , or a@b.org ."),
         ("He left.Then she did.", "He left . | Then she did ."),
-        ("\ufeffAnn👩‍👩‍👧 and Zoe\u0308\u00a0met", "Ann 👩‍👩‍👧 and Zoe\u0308 met"),
+        ("\ufeffAnn👩‍👩‍👧 and Zoe\u0308\u00a0met", "Ann 👩‍👩‍👧 and Zoë met"),
         ("CHAPTER I\n\nIt rained\r\n\r\nAll day", "CHAPTER I | It rained | All day"),
         (
             "A Title\nThe first line of the text runs on to Mr.\nSmith, who ends it.",
@@ -44,7 +45,7 @@ def test_words_and_sentences(text, expected):
 def test_habits_come_from_the_corpus_and_shape_the_tokens():
     text = "A well-known co-star (“Ann’s”)"
     for words in (
-        "A well-known co-star ( “ Ann ’s ” )",
+        "A well-known co-star ( “ Ann 's ” )",
         'A well - known co-star ( " Ann \'s " )',
         "A well-known co-star -LRB- `` Ann 's '' -RRB-",
     ):
@@ -74,7 +75,8 @@ def test_tokens_cover_the_text_in_order(text):
     assert bounds == sorted(bounds)
     for token, (start, stop) in zip(tokens, offsets.tolist(), strict=True):
         assert text[start:stop] == text[start:stop].strip() != ""
-        assert token.word.isalnum() <= (token.word == "".join(filter(str.isalnum, text[start:stop])))
+        letters = "".join(filter(str.isalnum, unicodedata.normalize("NFC", text[start:stop])))
+        assert token.word.isalnum() <= (token.word == letters)
     between = "".join(text[start:stop] for start, stop in zip(bounds[::2], bounds[1::2], strict=True))
     assert not any(character.isprintable() and not character.isspace() for character in between)
 

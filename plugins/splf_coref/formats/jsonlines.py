@@ -61,6 +61,8 @@ def read(
                 cause = getattr(error, "msg", type(error).__name__)
                 raise InputError(f"this is not JSON ({cause}); give one whole document a line", path, number) from None
             if habits is not None and _is_raw(fields):
+                if not isinstance(fields.get("text"), str):
+                    raise InputError('the object has no "text"; give it as a string, or give "sentences"', path, number)
                 name = str(fields.get("doc_key", fields.get("id", f"{path.name.split('.')[0]}_{number}")))
                 record = raw_record(fields["text"], name, habits, number)
                 record.document.layout = fields
@@ -72,8 +74,7 @@ def read(
 
 
 def _is_raw(fields: Any) -> bool:
-    has_text = isinstance(fields, dict) and isinstance(fields.get("text"), str)
-    return has_text and not any(key in fields for key in (*_WORD_KEYS, *_CLUSTER_KEYS, "mentions"))
+    return isinstance(fields, dict) and not any(key in fields for key in (*_WORD_KEYS, *_CLUSTER_KEYS, "mentions"))
 
 
 class _DocumentReader:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from spl_framework import IntArray
-from splf_coref.chains import NamedText, agrees
+from splf_coref.chains import NamedText, agrees, usual_pronoun
 from splf_coref.documents import Document
 from splf_coref.features import lexicon
 from splf_coref.features.mentions import word_at
@@ -33,12 +33,13 @@ _NEVER_OWNED = (
     | _words(
         "the a an another some any no all and or but nor so if because while until till since though although how why "
         "what whether again away out up down off too now then not yet once alone anything something nothing enough "
-        "well ever never always often soon also either aside ashore today yesterday tomorrow be go come feel know see"
+        "well ever never always often soon also either aside ashore today yesterday tomorrow be go come feel know see "
+        "everywhere anywhere somewhere nowhere everything here upstairs downstairs"
     )
 )
 _OWNED_UNLESS_LAST = _words("very more most much quite last next")
 _OWNED_IN_LY = _words("family lovely only early daily lonely friendly holy ugly silly belly reply elderly melancholy")
-_TAKE_TWO_OBJECTS = _words("let lets letting bade give gives gave given giving wish wished")
+_TAKE_TWO_OBJECTS = _words("let lets letting bade give gives gave given giving wish wished help helps helped helping")
 
 
 def write(clustered: Sequence[tuple[Document, IntArray]]) -> str | list[tuple[str, bytes]]:
@@ -71,13 +72,17 @@ def _replacements(text: NamedText) -> Iterator[tuple[int, int, str]]:
     words = [token.word.lower().replace("’", "'") for token in text.tokens]
     phrase_starts = {profile.start for profile in text.profiles if profile.end > profile.start}
     for name, named_by, mentions, _ in text.entities:
-        for pronoun in (text.profiles[index] for index in mentions):
+        profiles = [text.profiles[index] for index in mentions]
+        usual = usual_pronoun(profiles)
+        for pronoun in profiles:
             at, (start, stop) = pronoun.start, text.offsets[pronoun.start]
             word, written = words[at], text.source[start:stop]
             if not named_by or pronoun.end > at or written.lower() not in _PLAIN | _POSSESSIVE:
                 continue
             if not agrees(pronoun, named_by) or named_by.start <= at <= named_by.end:
                 continue
+            if usual and {usual.kind, pronoun.kind} == {"he", "she"}:
+                continue  # The chain mixes two people.
             replacement = name
             if word in _POSSESSIVE or (word == "her" and her_is_possessive(words, at, at in phrase_starts)):
                 replacement = text.possessive(name, named_by.plural or pronoun.plural)
