@@ -36,6 +36,7 @@ nav:
       - start/cli.md
   - Tasks:
       - Coreference: tasks/coref.md
+      - Coreference from raw text: tasks/coref-text.md
       - Motifs: tasks/motif.md
       - Peaks and genomes: tasks/motif-genomes.md
       - Naming motifs: tasks/motif-names.md
