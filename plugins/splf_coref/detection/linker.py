@@ -101,6 +101,6 @@ def _with_losses(found: Found, key: Resolved, wrong_link_cost: float) -> tuple[M
     right = real & link & (entities[later] == entities[np.maximum(earlier, 0)])
     missed = np.logical_or.reduceat(right, menus.starts[:-1])[later]
     if_real = np.where(right, 0.0, missed + wrong_link_cost * link + _MISS_COST * (earlier == _DROP))
-    near = np.isin(*(attributes(each).numbers["head"] for each in (found.document, key.document)))
+    near = np.isin(attributes(found.document).numbers["head"], attributes(key.document).numbers["head"])
     if_false = np.where(near, _EDGE_COST, _FALSE_COST)[later] * (earlier != _DROP) + wrong_link_cost * link
     return replace(menus, losses=np.where(real, if_real, if_false)), (found.document, later, earlier)

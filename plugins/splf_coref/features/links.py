@@ -1,6 +1,6 @@
 """The links that a model may choose from, with their sparse features."""
 
-from collections import defaultdict
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -207,28 +207,43 @@ def candidates(document: Document) -> list[IntArray]:
     if document.pairs is not None:
         cuts = np.searchsorted(document.pairs.later, np.arange(1, len(document.mentions)))
         return [np.append(NEW, earlier).astype(np.int32) for earlier in np.split(document.pairs.earlier, cuts)]
-    numbers = {
-        name: attributes(document).numbers[name].tolist() for name in (*_RECALLED, "content", "speaker", "addressee")
-    }
-    earlier: dict[tuple[str, int], list[int]] = defaultdict(list)
-    latest: dict[int, int] = {}
-    lists: list[IntArray] = []
-    for index in range(len(document.mentions)):
-        own = [((name, numbers[name][index]), count) for name, count in _RECALLED.items()]
-        own += [(("content", word), 3) for word in numbers["content"][index] if word]
-        found = {NEW, *range(max(index - _NEAREST, 0), index)}
-        for key, count in own:
-            found.update(earlier[key][-count:])
-        for role in ("speaker", "addressee"):
-            found.update(earlier["entity", numbers[role][index]][-2:])
-        found.update(latest.values())
-        lists.append(np.array(sorted(found), np.int32))
-        for key, _ in own:
-            earlier[key].append(index)
-        entity = numbers["entity"][index]
-        if len(earlier["entity", entity]) > 2:
+    numbers, count = attributes(document).numbers, len(document.mentions)
+    everyone, alike = np.arange(count), np.zeros(count, np.int64)
+    holders, places = np.nonzero(numbers["content"])
+    pairs = [
+        np.stack([everyone, np.full(count, NEW)]),
+        _latest(everyone, alike, _NEAREST),
+        *(_latest(everyone, numbers[name], most) for name, most in _RECALLED.items()),
+        _latest(holders, numbers["content"][holders, places], 3),
+        *(_latest(everyone, numbers["entity"], 2, numbers[role]) for role in ("speaker", "addressee")),
+        _of_recent_entities(numbers["entity"].tolist()),
+    ]
+    later, earlier = np.concatenate(pairs, axis=1)
+    keys = np.sort((later << 32) + earlier - NEW)
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    found, cuts = ((keys & 0xFFFFFFFF) + NEW).astype(np.int32), offsets(np.bincount(keys >> 32)).tolist()
+    return [found[first:stop] for first, stop in itertools.pairwise(cuts)]
+
+
+def _latest(mentions: IntArray, values: IntArray, most: int, wanted: IntArray | None = None) -> IntArray:
+    """Rows of later and earlier: each mention, and the latest few before it that have its value, or the wanted one."""
+    keys = np.sort((values.astype(np.int64) << 32) + mentions)
+    lowest = (values if wanted is None else wanted).astype(np.int64) << 32
+    stops = np.searchsorted(keys, lowest + mentions)
+    counts = np.minimum(stops - np.searchsorted(keys, lowest), most)
+    return np.stack([np.repeat(mentions, counts), keys[ranges(stops - counts, counts)[1]] & 0xFFFFFFFF])
+
+
+def _of_recent_entities(entities: list[int]) -> IntArray:
+    """Each mention, and the last mention of each recent rough entity that has had three or more."""
+    sizes, latest, counts, earlier = [0] * len(entities), dict[int, int](), [], list[int]()
+    for index, entity in enumerate(entities):
+        counts.append(len(latest))
+        earlier += latest.values()
+        sizes[entity] += 1
+        if sizes[entity] > 2:
             latest.pop(entity, None)
             latest[entity] = index
             if len(latest) > _RECALLED_ENTITIES:
                 del latest[next(iter(latest))]
-    return lists
+    return np.stack([np.repeat(np.arange(len(entities)), counts), np.array(earlier, np.int64)])
