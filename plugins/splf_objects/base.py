@@ -53,15 +53,19 @@ class PhotoTask(ClassTask[Photo]):
     def detections(
         self, w: FloatArray, samples: Sequence[Sample[Photo]], predictions: Sequence[Prediction[str, int]]
     ) -> list[list[Detection]]:
-        """Each sample's objects, best first. If it has a y, they are of that class. The answer "none" has none."""
+        """Each sample's objects, best first. If its y is a class, they are of that. The answer "none" has none."""
         found = []
         for sample, guess in zip(samples, predictions, strict=True):
-            label, h, score = guess.y, guess.h, guess.score
-            if sample.y not in (None, label):
-                label, h = sample.y, self.latent_inference(w, sample.x, sample.y)
+            label, h, score = self.known_class(sample) or guess.y, guess.h, guess.score
+            if label != guess.y and not self.is_background(label):
+                h = self.latent_inference(w, sample.x, label)
                 score = w @ self.joint_feature(sample.x, label, h)
             found.append([] if self.is_background(label) else [Detection(label, self.box(sample.x, h), float(score))])
         return found
+
+    def known_class(self, sample: Sample[Photo]) -> str | None:
+        """A label that is no class, such as the name of a folder 2024, says nothing."""
+        return sample.y if sample.y in self.classes or self.is_background(sample.y) else None
 
     def is_background(self, label: str | None) -> bool:
         return label == NONE and self.options.answers_none

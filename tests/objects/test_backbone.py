@@ -14,7 +14,9 @@ from command import splf as run
 from PIL import Image, ImageDraw
 
 import spl_framework as splf
+from spl_framework.pretrained import Pretrained
 from splf_objects import NONE, Photo
+from splf_objects.patches.backbone import map_files
 from splf_objects.patches.boxes import Boxes
 from splf_objects.photos import overlaps
 
@@ -152,6 +154,47 @@ def test_a_convolutional_network_serves_too(samples, libraries, tmp_path):
         centre = np.reshape(sample.x.true_boxes, (2, 2)).mean(axis=0)
         assert (found[0].box[:2] < centre).all()
         assert (centre < found[0].box[2:]).all()
+
+
+TINY_VIT = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+
+
+def saved(libraries, folder, kind, settings):
+    libraries.AutoModel.from_config(libraries.AutoConfig.for_model(kind, **settings)).save_pretrained(folder)
+    return Pretrained.find(str(folder))
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "grid"),
+    [
+        ("dinov2_with_registers", TINY_VIT, (14, 18)),
+        ("mobilevit", {"hidden_sizes": [4] * 3, "neck_hidden_sizes": [8] * 7}, (10, 14)),
+    ],
+)
+def test_a_map_has_a_cell_for_each_patch(samples, libraries, tmp_path, kind, settings, grid):
+    (file,) = map_files(saved(libraries, tmp_path, kind, settings), [samples[0].x])
+    assert np.load(file).shape[:2] == grid
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "message"),
+    [
+        ("yolos", TINY_VIT, "no grid of patches"),
+        ("swin", {"embed_dim": 4, "depths": [1] * 3, "num_heads": [1] * 3}, "no grid of patches"),
+        ("vit", TINY_VIT | {"num_channels": 1}, "failed on a photo .*channel"),
+    ],
+)
+def test_a_network_whose_output_would_be_misread_is_refused(samples, libraries, tmp_path, kind, settings, message):
+    with pytest.raises(splf.InputError, match=message):
+        map_files(saved(libraries, tmp_path, kind, settings), [samples[0].x])
+
+
+@pytest.mark.parametrize("options", [{"backbone": VIT}, {"background": NONE, "scales": (0.5,)}])
+def test_a_label_that_the_model_lacks_gets_the_predicted_class_or_is_background(samples, options):
+    model = splf.train(splf.make_task("objects", **options), [each for each in samples if each.y != NONE], "cccp")
+    unlabelled, strange, empty = detections(model, [splf.Sample(samples[0].x, y) for y in (None, "2024", NONE)])
+    assert strange == unlabelled != []
+    assert empty == []
 
 
 def test_a_model_of_text_is_refused(samples, tiny_encoder):

@@ -17,6 +17,8 @@ _RECIPE = "objects: patch vectors 1"
 # A convolutional network's cell is 32 pixels wide, so as many would cost five times the pixels.
 _PATCHES, _CELLS, _CELL_PIXELS = 256, 144, 32
 _FEWEST, _MOST = 6, 36
+# Class and register tokens come before the patches. A model that has more, such as YOLOS, has others after them.
+_MOST_EXTRA_TOKENS = 17
 _IMAGENET = {"image_mean": (0.485, 0.456, 0.406), "image_std": (0.229, 0.224, 0.225)}
 
 
@@ -41,12 +43,13 @@ def _mapper(backbone: Pretrained) -> Callable[[Photo], AnyArray]:
     import torch
 
     if network.main_input_name != "pixel_values":
-        raise InputError("this model does not take images; give a ViT or a ResNet", backbone.name)
+        raise InputError("this model does not take images alone; give a ViT or a ResNet", backbone.name)
     saved = backbone.folder() / "preprocessor_config.json"
     colours = _IMAGENET | (json.loads(saved.read_bytes()) if saved.exists() else {})
     patch = getattr(network.config, "patch_size", None)
-    # A Swin or a ConvNeXt has patches too, but merges them in stages.
-    is_flat = isinstance(patch, int) and not hasattr(network.config, "depths")
+    # A Swin, a ConvNeXt or a MobileViT has patches too, but merges them in stages.
+    has_stages = hasattr(network.config, "depths") or hasattr(network.config, "hidden_sizes")
+    is_flat = isinstance(patch, int) and not has_stages
     stride, count = (int(patch or 0), _PATCHES) if is_flat else (_CELL_PIXELS, _CELLS)
 
     def map_of(photo: Photo) -> AnyArray:
@@ -54,16 +57,23 @@ def _mapper(backbone: Pretrained) -> Callable[[Photo], AnyArray]:
         image = Image.fromarray(photo.pixels).resize((columns * stride, rows * stride), Image.Resampling.BICUBIC)
         pixels = ((np.asarray(image) / 255 - colours["image_mean"]) / colours["image_std"]).astype(np.float32)
         batch = torch.from_numpy(pixels).permute(2, 0, 1)[None].to(network.device)
-        with torch.inference_mode():
-            output = network(pixel_values=batch, **({"interpolate_pos_encoding": True} if is_flat else {}))
+        try:
+            with torch.inference_mode():
+                output = network(pixel_values=batch, **({"interpolate_pos_encoding": True} if is_flat else {}))
+        except (RuntimeError, TypeError, ValueError) as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"failed on a photo ({cause}); give a ViT or a ResNet", backbone.name) from error
         states = output.last_hidden_state[0].cpu().numpy()
-        if states.ndim == 3:
+        if states.ndim == 3 and states.shape[1] >= rows:
             vectors = states.transpose(1, 2, 0)
-        elif len(states) >= rows * columns and not hasattr(output, "ids_restore"):
-            # Class and register tokens come first.
+        elif (
+            states.ndim == 2
+            and 0 <= len(states) - rows * columns <= _MOST_EXTRA_TOKENS
+            and not hasattr(output, "ids_restore")
+        ):
             vectors = states[-rows * columns :].reshape(rows, columns, -1)
         else:
-            raise InputError("this model gives no vector for each patch; give a ViT or a ResNet", backbone.name)
+            raise InputError("this model's output is no grid of patches; give a ViT or a ResNet", backbone.name)
         return (vectors / np.maximum(np.linalg.norm(vectors, axis=2, keepdims=True), 1e-12)).astype(np.float16)
 
     return map_of

@@ -111,13 +111,14 @@ class PatchTask(PhotoTask):
 
     def _detect(self, w: FloatArray, sample: Sample[Photo], predicted: str) -> list[Detection]:
         """The first box is of the known or predicted class. Further ones must each outscore the answer "none"."""
-        if self.is_background(first := sample.y or predicted):
+        known = self.known_class(sample)
+        if self.is_background(first := known or predicted):
             return []
         heats = dict(zip(self.classes, self.heat(w, sample.x), strict=True))
         candidates = [
             Detection(name, sample.x.in_pixels(corners), score)
             for name, heat in heats.items()
-            if name != NONE and sample.y in (None, name)
+            if name != NONE and known in (None, name)
             for score, corners in separate_boxes(heat)
         ]
         kept = [next(each for each in candidates if each.label == first)]
