@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from spl_framework import InputError
+from spl_framework import InputError, warn
 from spl_framework.files import plain_suffix, read_lines
 from splf_motif.alphabet import plain_share
 from splf_motif.regions import Region
@@ -18,6 +18,11 @@ _OPENING_LINES = 20
 _SEPARATOR = re.compile(r"^[^\s,;]* *([,;])")
 # R writes 100000 as 1e+05, and pandas may write 100000.0.
 _COORDINATE = re.compile(r"[-+]?\d{1,18}(\.0|\.00)?|\d(\.\d+)?e\+?(0?\d|10)")
+# Full-width forms, and the minus sign of typesetting.
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
+_TOTALS = re.compile(r"(sums?|(grand ?|sub)?totals?|mean|average|median):?", re.IGNORECASE)
+_MISSING = ("", ".", "-", "na", "n/a", "nan", "null", "none")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _STRENGTHS = ("signal", "p", "q", "score")
 _HEADINGS = {
     "chrom": "chrom chr chromosome seqnames seqname contig",
@@ -63,6 +68,8 @@ def read_peak_file(path: Path) -> list[Peak]:
             header = row.cells
         elif _is_comment(row) or row.cells == header:
             continue
+        elif rows and _TOTALS.fullmatch(row.cells[0]):
+            warn(f"{path}: passed over line {row.line}, as a row of totals")
         elif _is_interval(row.cells):
             rows.append(row)
         elif rows or any(not math.isnan(_number(cell)) for cell in row.cells[1:3]):  # Otherwise it is a title.
@@ -81,7 +88,7 @@ def read_peak_file(path: Path) -> list[Peak]:
     )
     cells = zip(*(columns.get(role, blank) for role in ("strand", "offset", "position")), strict=True)
     peaks = []
-    for row, strength, (strand, offset, position) in zip(rows, _strengths(columns, len(rows)), cells, strict=True):
+    for row, strength, (strand, offset, position) in zip(rows, _strengths(columns, rows, path), cells, strict=True):
         start, end = int(_number(row.cells[1])) - from_one, int(_number(row.cells[2]))
         if not 0 <= start <= end:
             raise InputError("the start is negative or lies after the end; fix or remove the line", path, row.line)
@@ -104,7 +111,7 @@ def read_peak_file(path: Path) -> list[Peak]:
 
 def _rows(path: Path) -> Iterator[_Row]:
     for number, line in enumerate(read_lines(path), 1):
-        line = line.strip()
+        line = line.strip() if line.isascii() else line.translate(_TO_ASCII).strip()
         separator = "\t" if "\t" in line else "".join(_SEPARATOR.findall(line))
         if not separator or len(line) > csv.field_size_limit():
             cells = line.split(maxsplit=100)
@@ -186,13 +193,27 @@ def _has_thick_part(cells: list[str]) -> bool:
     return start <= thick_start <= thick_end <= end or thick_start == thick_end == 0
 
 
-def _strengths(columns: dict[str, list[str]], count: int) -> list[float]:
+def _strengths(columns: dict[str, list[str]], rows: list[_Row], path: Path) -> list[float]:
     """The first measure that tells the peaks apart. A peak that lacks it is the weakest."""
     for role in _STRENGTHS:
-        values = [_number(cell) for cell in columns.get(role, ())]
+        cells = columns.get(role, [])
+        values = [_number(cell.lstrip("<>")) for cell in cells]
         known = {value for value in values if not math.isnan(value)}
+        if known:
+            _warn_of_doubtful(cells, values, rows, path)
         if len(known) > 1:
             # The formats ask for −log10 p, but some programs write p itself.
             sign = -1 if role in ("p", "q") and min(known) >= 0 and max(known) <= 1 else 1
             return [-math.inf if math.isnan(value) else sign * value for value in values]
-    return [0.0] * count
+    return [0.0] * len(rows)
+
+
+def _warn_of_doubtful(cells: list[str], values: list[float], rows: list[_Row], path: Path) -> None:
+    if odd := [n for n, value in enumerate(values) if math.isnan(value) and cells[n].lower() not in _MISSING]:
+        warn(
+            f"{path}: {len(odd):,} peak(s) cannot be ranked, since their strength is no number, "
+            f"such as {cells[odd[0]][:20]!r} on line {rows[odd[0]].line}"
+        )
+    commas = [cell for cell in cells if "," in cell]
+    if 0 < len(commas) < len(cells) and all(map(_THOUSANDS.fullmatch, commas)):
+        warn(f"{path}: the comma in the strength {commas[0]} is read as a decimal mark; remove any thousands marks")

@@ -87,6 +87,10 @@ NARROW = "chr1\t100\t400\ta\t0\t.\t2.5\t-1\t3\t50\nchr1\t1000\t1200\tb\t0\t.\t9.
         ),
         ("p.csv", '"seqnames","start","end","width","strand"\n"chr1",1001,1200,200,"*"\n"chr1",101,200,100,"*"\n'),
         ("p.tsv", "My peaks\nchr\tstart\tend\tpeak\tpvalue\nchr1\t100\t200\ta\t0.01\nchr1\t1000\t1200\tb\t1e-9\n"),
+        ("p.bed", "chr1 100 200 a 2\nchr1 １０００ 1200 b ９．５\n"),
+        ("p.csv", "chr,start,end,pvalue\nchr1,100,200,1e−5\nchr1,1000,1200,<1e-300\n"),
+        ("p.csv", "chr,start,end,pvalue\nchr1,100,200,0.9\nchr1,1000,1200,0.2\nTotal,1100,1400,1.1\n"),
+        ("p.csv", "chr,start,end,width\nchr1,1001,1200,200\nchr1,101,200,100\nTotal,1102,1400,300\n"),
     ],
 )
 def test_peak_files_give_windows_around_summits_strongest_first(read, name, text):
@@ -147,6 +151,19 @@ def test_peaks_that_are_lost_or_cut_are_counted(read):
         read("chr1\t0\t20\nchr1\t500\t600\nchr9\t5\t9\n")
     unknown, cut = (str(warning.message) for warning in caught)
     assert "1 of 3 peaks" in unknown and "chr9" in unknown and "1 of 2 peaks lie at a chromosome's end" in cut
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("Total\t\t\t\t903", "line 4, as a row of totals"),
+        ("chr1 700 800 d 5.2*", r"1 peak.* no number, such as '5.2\*' on line 4"),
+        ("chr1 700 800 d 1,200", "1,200 is read as a decimal mark"),
+    ],
+)
+def test_totals_and_doubtful_strengths_are_named(read, line, message):
+    with pytest.warns(splf.DataWarning, match=message):
+        read(f"chr1 100 200 a 900\nchr1 300 400 b 3\nchr1 500 600 c NA\n{line}\n")
 
 
 def test_a_table_with_coordinates_and_sequences_needs_no_genome(read):
