@@ -1,4 +1,4 @@
-"""Noun phrase coreference with given mentions."""
+"""Noun phrase coreference, from marked mentions or raw text."""
 
 from typing import Any
 

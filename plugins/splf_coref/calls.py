@@ -23,5 +23,9 @@ def _predicted(model: Model, text: str) -> NamedText:
         raise InputError("this is not a coref model; give one from splf.train or splf.load_model")
     if not isinstance(text, str):
         raise InputError(f"the text is a {type(text).__name__}; give one string")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(f"the text has a lone surrogate at offset {error.start}; decode its bytes again") from None
     (prediction,) = model.predict(task.raw_samples([raw_record(text, "text", task.habits)]))
     return NamedText(*prediction.y)

@@ -10,6 +10,7 @@ from splf_coref.documents import Document, members
 from splf_coref.features import lexicon
 from splf_coref.features.mentions import Profile, profile_mentions
 from splf_coref.formats.text import character_spans, with_source
+from splf_coref.tokens import on_one_line
 
 _LONGEST_NAME = 7  # Tokens.
 _AFTER_NAME = frozenset((",", ";", ":", "(", "[", "--", "—", "–", *lexicon.RELATIVES))
@@ -75,7 +76,7 @@ class NamedText:
         named = [(self._name(each), each) for each in profiles if _can_name(each)]
         if not named:
             start, end = self.spans[group[0]]
-            return Entity(" ".join(self.source[start:end].split()), None, group, 3 * persons > len(group))
+            return Entity(on_one_line(self.source[start:end]), None, group, 3 * persons > len(group))
         counts, usual = Counter(name for name, _ in named), usual_pronoun(profiles)
 
         def merit(candidate: tuple[str, Profile]) -> tuple[bool | int, ...]:
@@ -97,7 +98,7 @@ class NamedText:
             last = profile.head
         if last > first and self.tokens[last].word in _POSSESSIVE_MARKS:
             last -= 1
-        name = " ".join(self.source[self.offsets[first][0] : self.offsets[last][1]].split())
+        name = on_one_line(self.source[self.offsets[first][0] : self.offsets[last][1]])
         name = re.sub(r"(?<!\w)_|_(?!\w)", "", name)  # Half of a pair that marks italics.
         opening, space, rest = name.partition(" ")
         word = opening.lower()

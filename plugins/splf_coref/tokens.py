@@ -25,6 +25,8 @@ _BREAK_IN_WORD = regex.compile(r"(?<=\p{L}-)[ \t]*(?:\r\n?|\n)[ \t]*(?=\p{L})")
 _BLANK = regex.compile(r"[\s\p{Cc}\ufeff\u200b\u200e\u200f\u2060]")
 # sentencex would keep a whole quotation as one sentence, which corpora do not.
 _ENCLOSING = regex.compile(r"""["“”‘«»`()_*]|(?<!\w)['’]|['’](?!\w)|\[(?!\d+\])|(?<!\[\d{1,4})\]""")
+# It knows a title only after a space.
+_BEFORE_TITLE = regex.compile(r"(?:(?<=-)-|[–—/>])(?=\p{Lu}\p{Ll}{1,4}\.)")
 # It also takes these words for abbreviations, such as Maine's, and does not know one title.
 _MISSED_END = regex.compile(r"\b(?:me|ill|miss|mass|wash|man|sat|sun|wed|art|fig)\.(?=\ +\p{Lu})")
 _FALSE_END = regex.compile(r"\bMs\.")
@@ -106,6 +108,11 @@ def tokenise(text: str, habits: Habits) -> tuple[list[Token], IntArray]:
     return tokens, np.array(offsets, np.int64).reshape(-1, 2)
 
 
+def on_one_line(text: str) -> str:
+    """With single spaces, and none where a line broke after a word's hyphen."""
+    return " ".join(_BREAK_IN_WORD.sub("", text).split())
+
+
 def _paragraphs(text: str) -> Iterator[tuple[int, int]]:
     """A line runs on into the next if that starts in lower case, or if it is about as long as wrapped lines are."""
     lines = [(match.start(), match[1].rstrip()) for match in _LINE.finditer(text)]
@@ -121,7 +128,7 @@ def _paragraphs(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _sentences(paragraph: str, habits: Habits) -> Iterator[list[tuple[int, int]]]:
-    bare = _ENCLOSING.sub(" ", paragraph)
+    bare = _BEFORE_TITLE.sub(" ", _ENCLOSING.sub(" ", paragraph))
     ends = {each["start_index"] + len(each["text"].rstrip()) for each in sentencex.get_sentence_boundaries("en", bare)}
     ends |= {match.end() for match in _MISSED_END.finditer(bare)}
     ends -= {match.end() for match in _FALSE_END.finditer(bare)}

@@ -65,6 +65,11 @@ def test_only_words_reach_the_resolver(saved, unseen):
     assert plain.entities.tolist() == misled.entities.tolist()
 
 
+def test_a_string_that_is_not_unicode_is_refused(saved):
+    with pytest.raises(splf.InputError, match="surrogate at offset 2"):
+        find_chains(splf.load_model(saved), b"Zo\xeb came.".decode(errors="surrogateescape"))
+
+
 @pytest.mark.parametrize("text", ["", ". . .", "She"])
 def test_a_text_with_one_mention_or_none_is_resolved(saved, tmp_path, text):
     model = splf.load_model(saved)

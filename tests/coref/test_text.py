@@ -51,6 +51,8 @@ def documents(path, purpose="predict"):
         "{Applause} She sits.",
         "1 John:3 is what she read.",
         "None\n",
+        "[[Ann]] met [[Tom]].",
+        "She would not wait for him -\nHe would not stay for her -\n",
         "Anne:\tHello (1)\nTom:\tHello.",
         "\ufeffShe\r\ncame.\r",
     ],
@@ -75,6 +77,8 @@ def test_a_corpus_named_txt_stays_a_corpus(tmp_path, story):
 def test_what_is_not_prose_is_refused(tmp_path, story):
     for name, content, purpose, message in (
         ("a.txt", story.partition("\n")[2].encode(), "predict", "#begin document"),
+        ("a.txt", b"Oh UH * - -\nno UH * - -\n", "predict", "#begin document"),
+        ("a.txt", b'[["She", "came"]]', "predict", "JSON array"),
         ("a.txt", b'[{"sentences": []}]', "predict", "JSON array"),
         ("a.txt", "Zoë came.".encode("cp1252"), "predict", "UTF-8"),
         ("a.txt", "She came.".encode("utf-16-le"), "predict", "UTF-8"),
@@ -99,6 +103,18 @@ def test_a_folder_gives_its_texts_unless_it_holds_a_corpus(tmp_path, story):
         assert [document.format for document in documents(tmp_path)] == ["conll"]
 
 
+def test_a_text_is_not_taken_for_a_licence_by_its_first_letters(tmp_path):
+    for name in ("LICENSE.txt", "Licence to wed.txt", "readme.md", "licentiate.txt"):
+        (tmp_path / name).write_text("She came.")
+    assert {document.name for document in documents(tmp_path)} == {"Licence to wed", "licentiate"}
+
+
+def test_a_word_that_is_wrapped_at_its_hyphen_is_named_whole():
+    clustered = [marked("{1 The old grand-\r\nmother} sat. {1 She} ate.")]
+    assert resolved.write(clustered) == "The old grand-\r\nmother sat. The old grand-mother ate."
+    assert ",The old grand-mother," in mention_table(clustered)
+
+
 def test_offsets_give_the_mentions_back_and_survive_a_second_reading():
     document, entities = marked(AWKWARD)
     line = write_corpus([(document, entities)], None)
@@ -119,6 +135,11 @@ def test_offsets_give_the_mentions_back_and_survive_a_second_reading():
         (again,) = read_records(write_corpus([(document, entities)], format).splitlines(), Path("a"))
         assert (again.document.mentions, again.entities.tolist()) == (document.mentions, entities.tolist())
     assert with_source(again.document).source == "😀 “Zoë Gray's here,” said her <b>brother. She & he left."
+
+
+def test_a_text_keeps_its_own_speakers():
+    (record,) = read_records(['{"text": "She came.", "speakers": ["Ann"]}'], Path("a.jsonl"), habits=Habits())
+    assert json.loads(write_corpus([(record.document, first_mentions([]))], None))["speakers"] == ["Ann"]
 
 
 def test_a_json_line_may_be_a_text():
@@ -179,6 +200,8 @@ def test_found_mentions_are_counted_as_the_file_counts(fields, key, span):
             "{1 Ann} won. I help {1 her} row, and go with {1 her} everywhere.",
             "Ann won. I help Ann row, and go with Ann everywhere.",
         ),
+        ("{1 Ann} won. The prize was {1 her}'s.", "Ann won. The prize was Ann's."),
+        ("{1 The boys} won. It is {1 their}'s.", "The boys won. It is the boys'."),
         ("{1 Nobody} lost {1 his} hat. {2 She} took {2 hers}.", "Nobody lost his hat. She took hers."),
     ],
 )

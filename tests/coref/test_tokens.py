@@ -28,6 +28,8 @@ def cut(text, **habits):
         ("'Tis _her_ hat--take 'em... and go", "'T is _ her _ hat -- take 'em ... and go"),
         ("'Thomas came,' I said.", "' Thomas came , ' I said ."),
         ("See https://a.org/b?c=1, or a@b.org.", "See https://a.org/b?c=1 , or a@b.org ."),
+        ("Two—Mr. Lee--Mrs. Lee and <b>Dr. Ray.", "Two — Mr. Lee -- Mrs. Lee and < b > Dr. Ray ."),
+        ("He came—Tom. She left.", "He came — Tom . | She left ."),
         ("He left.Then she did.", "He left . | Then she did ."),
         ("\ufeffAnn👩‍👩‍👧 and Zoe\u0308\u00a0met", "Ann 👩‍👩‍👧 and Zoë met"),
         ("CHAPTER I\n\nIt rained\r\n\r\nAll day", "CHAPTER I | It rained | All day"),

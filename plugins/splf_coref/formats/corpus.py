@@ -13,7 +13,7 @@ from splf_coref.documents import Document, Record, check_size, members
 from splf_coref.formats import conll, conllu, jsonlines, pairs
 from splf_coref.formats.text import TEXT_ENDINGS, character_spans, is_plain_text, read_text
 from splf_coref.formats.words import doubt_about_words
-from splf_coref.tokens import Habits
+from splf_coref.tokens import Habits, on_one_line
 
 _READERS = {"conll": conll.read, "conllu": conllu.read, "pairs": pairs.read}
 _WRITERS = {"conll": conll.write, "conllu": conllu.write, "jsonlines": jsonlines.write, "pairs": pairs.write}
@@ -69,10 +69,10 @@ def _corpus_files(path: Path, predicting: bool) -> list[Path]:
         return [path]
     files = list_files(path)
     chosen = [file for file in files if plain_suffix(file).endswith(_ENDINGS)]
-    others = [file for file in sorted({*files} - {*chosen}) if not file.name.lower().startswith(("readme", "licen"))]
     if predicting and not chosen:
-        chosen = [file for file in others if plain_suffix(file) in TEXT_ENDINGS]
-        others = sorted({*others} - {*chosen})
+        texts = [file for file in files if plain_suffix(file) in TEXT_ENDINGS]
+        chosen = [file for file in texts if file.name.lower().partition(".")[0] not in ("readme", "license", "licence")]
+    others = [file for file in sorted({*files} - {*chosen}) if not file.name.lower().startswith(("readme", "licen"))]
     if not chosen:
         endings = ".txt, " * predicting + ".conll, .conllu, .jsonlines or .pairs"
         raise InputError(f"the folder has no {endings} file; name the files instead", path)
@@ -175,6 +175,6 @@ def mention_table(clustered: Clustered) -> str:
         ]
         if document.source is not None:
             for row, (start, end) in zip(own, character_spans(document), strict=True):
-                row.update(text=" ".join(document.source[start:end].split()), start_char=start, end_char=end)
+                row.update(text=on_one_line(document.source[start:end]), start_char=start, end_char=end)
         rows += own
     return csv_text(rows)

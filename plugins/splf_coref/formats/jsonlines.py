@@ -245,10 +245,11 @@ def _characters(document: Document, entities: IntArray) -> dict[str, Any]:
 
 def _new_layout(document: Document) -> _Layout:
     sentences = [list(tokens) for _, tokens in itertools.groupby(document.tokens, key=lambda token: token.sentence)]
+    own = document.layout or {} if document.format == "text" else {}
     fields = {
-        **(document.layout or {} if document.format == "text" else {}),
+        **own,
         "doc_key": document.name,
         "sentences": [[token.word for token in tokens] for tokens in sentences],
-        "speakers": [[token.speaker or "-" for token in tokens] for tokens in sentences],
+        "speakers": own.get("speakers", [[token.speaker or "-" for token in tokens] for tokens in sentences]),
     }
     return _Layout(fields, "clusters", [[mention.start, mention.end] for mention in document.mentions])

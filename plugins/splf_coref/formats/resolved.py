@@ -84,9 +84,12 @@ def _replacements(text: NamedText) -> Iterator[tuple[int, int, str]]:
             if usual and {usual.kind, pronoun.kind} == {"he", "she"}:
                 continue  # The chain mixes two people.
             replacement = name
-            if word in _POSSESSIVE or (word == "her" and her_is_possessive(words, at, at in phrase_starts)):
+            contracted = word_at(words, at + 1) in _CONTRACTIONS and text.offsets[at + 1][0] == stop
+            if contracted and word in ("her", "their") and words[at + 1] == "'s":  # "Hers" as older books spell it.
+                replacement, stop = text.possessive(name, named_by.plural or pronoun.plural), text.offsets[at + 1][1]
+            elif word in _POSSESSIVE or (word == "her" and her_is_possessive(words, at, at in phrase_starts)):
                 replacement = text.possessive(name, named_by.plural or pronoun.plural)
-            elif word_at(words, at + 1) in _CONTRACTIONS and text.offsets[at + 1][0] == stop:
+            elif contracted:
                 replacement, stop = f"{name} {_expanded(words, at + 1)}", text.offsets[at + 1][1]
             if written.isupper():
                 replacement = replacement.upper()

@@ -19,7 +19,7 @@ from splf_coref.tokens import Habits, detokenise, tokenise
 TEXT_ENDINGS = (".txt", ".text", ".md")
 MAX_BYTES = 20_000_000
 _LINES_TO_JUDGE = 200
-_JSON = re.compile(r'[\[\s]*\{\s*("|$)|\[[\[\s]*$|\[\s*\[')
+_JSON = re.compile(r'[\[\s]*\{\s*("|$)|\[[\[\s]*$|\[\s*\[(?![^\W\d])')
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\{\\rtf|%PDF|<!doctype|<html|<\?xml)", re.IGNORECASE)
 _UD_COMMENT = re.compile(r"#\s*(newdoc|sent_id|global\.\w+)\b")
 _COREFERENCE_CELL = re.compile(r"[-_]|(\(\d+\)?\|?|\d+\)\|?)++")
@@ -44,6 +44,8 @@ def _is_row(line: str) -> bool:
         return True
     if len(cells) == 10 and ROW_ID.fullmatch(cells[0]) and (cells[6].isdigit() or cells[6] == "_"):
         return True
+    if cells[-1] == "-" and len(cells) > 3 and cells[-2] not in "-_*" and not re.search(r"[\d\t]", line):
+        return False  # Verse and dialogue may end on a dash.
     return line.count("\t") >= 3 or (2 <= len(cells) <= 20 and bool(_COREFERENCE_CELL.fullmatch(cells[-1])))
 
 
