@@ -11,7 +11,7 @@ from splf_digits.gradients import HISTOGRAM_LENGTH, gradient_histograms
 from splf_digits.options import DigitsOptions
 from splf_digits.rotation import PIXELS, rotate, rotation_matrix
 
-_CHUNK = 256  # Few enough images that their rotated copies stay in the processor's cache.
+_CHUNK = 64  # Few enough images that their rotated copies stay in the processor's cache.
 _PCA_HISTOGRAMS = 20_000
 
 
@@ -54,6 +54,7 @@ class Features:
             matrix, offset = self._folded
             vectors[:] = (pixels @ matrix).reshape(vectors.shape) - offset
             return
+        pixels = np.asfortranarray(pixels)
         for h, degrees in enumerate(self.options.degrees):
             described = rotate(pixels, degrees)
             if self.options.features == "gradients":
@@ -86,7 +87,9 @@ def _pca_inputs(options: DigitsOptions, images: AnyArray) -> Iterator[FloatArray
         yield from (_scaled(images[start : start + 4096]) for start in range(0, len(images), 4096))
     else:
         pixels = _scaled(images[:: 1 + len(images) * options.angles // _PCA_HISTOGRAMS])
-        yield from (gradient_histograms(rotate(pixels, degrees)) for degrees in options.degrees)
+        chunks = np.array_split(pixels, -(-len(pixels) // _CHUNK))
+        for degrees in options.degrees:
+            yield np.concatenate([gradient_histograms(rotate(chunk, degrees)) for chunk in chunks])
 
 
 def _principal_axes(parts: Iterator[FloatArray], count: int) -> Projection:

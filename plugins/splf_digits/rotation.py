@@ -29,5 +29,5 @@ def rotation_matrix(degrees: float) -> Any:
 
 
 def rotate(pixels: AnyArray, degrees: float) -> FloatArray:
-    """Turn images that are given one a row."""
-    return np.ascontiguousarray((rotation_matrix(degrees) @ pixels.T).T)
+    """Turn images that are given one a row. Both are quickest in Fortran's order."""
+    return (rotation_matrix(degrees) @ pixels.T).T
