@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from spl_framework import AnyArray, Choices, DataWarning, FloatArray, IntArray, Interrupted, Sample, Scan, train
+from spl_framework.linalg import kernel
 from splf_coref.features.dense import Dense, running_sums
 from splf_coref.features.links import Rows, ranges, stretches
 
@@ -80,8 +81,19 @@ class Menus:
 
 def best(values: FloatArray, begins: IntArray) -> IntArray:
     """The position of each stretch's highest value: the last, and so the nearest antecedent, among equals."""
-    highest = np.repeat(np.fmax.reduceat(values, begins[:-1]), np.diff(begins))
-    return np.maximum.reduceat(np.where(values < highest, 0, np.arange(len(values))), begins[:-1])
+    _find_best(values, begins, positions := np.empty(len(begins) - 1, np.int64))
+    return positions
+
+
+@kernel
+def _find_best(values: FloatArray, begins: IntArray, positions: IntArray) -> None:
+    for stretch in range(len(positions)):
+        top: Any = np.uint64(0)
+        highest = -np.inf
+        for place in range(np.uint64(begins[stretch]), np.uint64(begins[stretch + 1])):
+            if values[place] >= highest or values[place] != values[place]:
+                top, highest = place, values[place]
+        positions[stretch] = top
 
 
 def learn(menus: Menus, chosen: IntArray, pull: float, epsilon: float) -> FloatArray:

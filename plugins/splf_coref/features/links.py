@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from spl_framework import AnyArray, FloatArray, IntArray, compiled
+from spl_framework.linalg import kernel
 from splf_coref.documents import Document, per_document
 from splf_coref.features.attributes import Attributes, attributes, stable_hash
 from splf_coref.features.relations import RELATIONS, Pairs
@@ -61,24 +62,25 @@ class Rows:
         return len(self.starts) - 1
 
 
-@compiled
+@kernel
 def _score(
     starts: IntArray, columns: IntArray, values: FloatArray, w: FloatArray, rows: IntArray, out: FloatArray
 ) -> None:
     for place in range(len(rows)):
         # Unsigned positions spare a test for negative indices at every entry.
         first, stop = np.uint64(starts[rows[place]]), np.uint64(starts[rows[place] + 1])
-        total = 0.0
+        # Two sums in turn overlap their additions, and keep out vector gathers, which take twice as long.
+        total = other = 0.0
         if len(values):
             for entry in range(first, stop):
-                total += w[columns[entry]] * values[entry]
+                total, other = other, total + w[np.uint32(columns[entry])] * values[entry]
         else:
             for entry in range(first, stop):
-                total += w[columns[entry]]
-        out[place] = total
+                total, other = other, total + w[np.uint32(columns[entry])]
+        out[place] = total + other
 
 
-@compiled
+@kernel
 def _gather(entries: AnyArray, firsts: IntArray, starts: IntArray, taken: AnyArray) -> None:
     for row in range(len(firsts)):
         source, target = np.uint64(firsts[row]), np.uint64(starts[row])
