@@ -16,6 +16,7 @@ from spl_framework.linalg.jit import compiled
 from spl_framework.linalg.rows import Blocks, Rows
 from spl_framework.model.suspects import Suspect
 from spl_framework.model.trained import Model, load_model
+from spl_framework.objective.anchors import Anchors
 from spl_framework.objective.contracts import (
     ConvexSolve,
     Emit,
@@ -27,7 +28,7 @@ from spl_framework.objective.contracts import (
     Solution,
     Solver,
 )
-from spl_framework.objective.problem import Anchors, Problem, Violations
+from spl_framework.objective.problem import Problem, Violations
 from spl_framework.pacing.easy_set import EasySet, Pace, Pacing, Schedule
 from spl_framework.pacing.search import Fit, Round, Search
 from spl_framework.registry.catalogue import make_task
@@ -56,6 +57,7 @@ from spl_framework.tasks.protocols import (
     ProposesMoves,
     Reads,
     Scores,
+    StartsBatches,
     Summarises,
     TabulatesSummary,
     Task,

@@ -97,13 +97,12 @@ class MotifTask(ClassTask[str]):
             return 0
         if self.options.start == "random":
             return super().initial_latent(x, y, rng)
-        h = 0
-        for batch, tables in reversed([*zip(self.scanner.windows([x]), self._seed_tables, strict=True)]):
-            (site,), (score,) = batch.best_sites(tables)
-            if not self.scanner.has_several:
-                return int(site)
-            h = h * (int(batch.counts[0]) * batch.shape.strands + 1) + (int(site) + 1 if score > 0 else 0)
-        return h
+        return int(self._seeded_latents(self.scanner.batch([x]))[0])
+
+    def starting_codes(self, batch: WindowBatch | SeveralBatch) -> AnyArray | None:
+        if self.options.start == "random" or type(self).initial_latent is not MotifTask.initial_latent:
+            return None
+        return 2 * self._seeded_latents(batch) * (batch.labels == 0) + batch.labels
 
     def moves(self, w: FloatArray) -> Sequence[FloatArray]:
         """A lone motif shifted each way. A column that comes in is flat, at the mean of one that left."""
@@ -198,6 +197,15 @@ class MotifTask(ClassTask[str]):
 
     def views(self, run: Run) -> Sequence[View]:
         return report_views(run, self.scanner.bases)
+
+    def _seeded_latents(self, batch: WindowBatch | SeveralBatch) -> AnyArray:
+        if isinstance(batch, WindowBatch):
+            return batch.best_sites(self._seed_tables[0])[0]
+        latents = np.zeros(len(batch.labels), object)
+        for motif, tables, radix in reversed([*zip(batch.motifs, self._seed_tables, batch.radixes, strict=True)]):
+            sites, scores = motif.best_sites(tables)
+            latents = latents * radix + (sites + 1) * (scores > 0)
+        return latents
 
     def _takes_as_rna(self, bound: Sequence[str], control: Sequence[str]) -> bool:
         if self.options.alphabet != "auto":

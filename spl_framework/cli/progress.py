@@ -46,7 +46,7 @@ class ProgressBar(_Meter):
         super().__init__(
             SpinnerColumn(spinner()), TextColumn("{task.description}", markup=False), BarColumn(20), TimeElapsedColumn()
         )
-        self.update("", description="training (the first run also compiles)", total=1.001)  # At 1 the bar would stop.
+        self.update("", description="training", total=1.001)  # At 1 the bar would stop.
 
     @hookimpl
     def splf_training_started(self, settings: Mapping[str, Any]) -> None:

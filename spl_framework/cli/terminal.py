@@ -1,7 +1,9 @@
 """Standard output, standard error and exit statuses. Users' text is never read as markup or control codes."""
 
 import functools
+import gc
 import json
+import logging
 import math
 import os
 import re
@@ -60,8 +62,22 @@ def _watched(command: Callable[..., None], arguments: Mapping[str, Any]) -> None
     from spl_framework.files.pipes import as_typed, sharing_pipes
 
     warnings.showwarning = lambda message, *_, **__: tell(as_typed(f"Warning: {message}"))
-    with watching_inputs(), sharing_pipes():
-        command(**arguments)
+    compiler, thresholds = logging.getLogger("spl_framework.linalg.jit"), gc.get_threshold()
+    compiler.handlers = [_Once()] if sys.stderr.isatty() else []
+    compiler.setLevel(logging.INFO if compiler.handlers else logging.NOTSET)
+    # Readers and the compiler make millions of objects that stay, and the collector would keep going over them.
+    gc.set_threshold(100_000, 20, 100)
+    try:
+        with watching_inputs(), sharing_pipes():
+            command(**arguments)
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+class _Once(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        self.setLevel(logging.CRITICAL)
+        tell(record.getMessage())
 
 
 def plain(text: object) -> str:

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from itertools import pairwise
 from typing import Any
@@ -19,6 +19,7 @@ from spl_framework.linalg.rows import Rows, join, no_rows
 from spl_framework.registry.blame import blamed, failure, sample_name
 from spl_framework.registry.catalogue import origin_of
 from spl_framework.tasks.batches import BatchTask, Choices, Scan, Sums
+from spl_framework.tasks.protocols import StartsBatches
 from spl_framework.tasks.structured import StructuredTask
 
 _PER_SAMPLE_SHARDS = 32
@@ -38,18 +39,27 @@ class Dataset(AbstractContextManager["Dataset"]):
         self.batched = isinstance(task, BatchTask)
         self.numbered = self.batched and not isinstance(task, StructuredTask)  # Whether codes are integers.
         self.all_rows = np.arange(len(samples))
+        self._jobs, self._scheduler, self._others = job_count(jobs), scheduler, dict[int, Dispatcher]()
         size = task.batch_size if self.batched else -(-len(samples) // _PER_SAMPLE_SHARDS)
         count = -(-len(samples) // size)
         self.starts = np.minimum(np.arange(count + 1) * size, len(samples))
         parts = {shard: (samples[a:b], first + int(a)) for shard, (a, b) in enumerate(pairwise(self.starts))}
         with one_blas_thread():
-            self.dispatcher = Dispatcher(task, parts, min(job_count(jobs), count), scheduler)
+            self.dispatcher = Dispatcher(task, parts, min(self._jobs, count), scheduler)
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
-        self.dispatcher.close()
+        for dispatcher in (self.dispatcher, *self._others.values()):
+            dispatcher.close()
+
+    def beside(self, count: int, kind: Callable[..., Any], cut: Callable[[], list[list[Sample]]]) -> Dispatcher:
+        """Another cut of the samples, into `count` objects of this kind, on the same cores or cluster. It is kept."""
+        if count not in self._others:
+            parts = {number: (samples, 0) for number, samples in enumerate(cut())}
+            self._others[count] = Dispatcher(self.task, parts, min(self._jobs, count), self._scheduler, kind)
+        return self._others[count]
 
     def scan(self, w: FloatArray, rows: IntArray, tight: bool) -> Scan:
         scans: list[Scan] = self._infer("scan", rows, (), w, tight)
@@ -67,6 +77,10 @@ class Dataset(AbstractContextManager["Dataset"]):
 
     def differences(self, rows: IntArray, codes: AnyArray, anchors: AnyArray) -> Rows:
         return join(self._spread("differences", rows, (codes, anchors), ()) or [no_rows(self.length)])
+
+    @functools.cached_property
+    def weights(self) -> FloatArray:
+        return np.fromiter((sample.weight for sample in self.samples), np.float64, len(self.samples))
 
     @functools.cached_property
     def subtracts(self) -> bool:
@@ -93,6 +107,10 @@ class Dataset(AbstractContextManager["Dataset"]):
         return [Prediction(y, h, score) for (y, h), score in zip(pairs, best.scores.tolist(), strict=True)]
 
     def initial_codes(self, rng: np.random.Generator) -> AnyArray:
+        if self.numbered and isinstance(self.task, StartsBatches):
+            parts = self.dispatcher.run([Call(shard, "starting_codes", ()) for shard in range(len(self.starts) - 1)])
+            if not any(part is None for part in parts):
+                return np.concatenate(parts)
         latents: list[Any] = []
         initial_latent = self.task.initial_latent
         try:

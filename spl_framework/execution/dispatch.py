@@ -29,8 +29,8 @@ class Dispatcher:
     On one machine, batches share threads, since compiled code releases the GIL, and plain Python gets processes.
     """
 
-    def __init__(self, task: Any, parts: Parts, jobs: int, scheduler: Any) -> None:
-        self.task, self.parts = task, parts
+    def __init__(self, task: Any, parts: Parts, jobs: int, scheduler: Any, kind: Callable[..., Any] = Shard) -> None:
+        self.task, self.parts, self.kind = task, parts, kind
         self.owners: dict[int, Worker] = {}
         self.building: dict[Worker, Wait] = {}
         processes = 1 if isinstance(task, BatchTask) else jobs
@@ -40,22 +40,22 @@ class Dispatcher:
         try:
             # The caller has every shard, so that it can do the work until the processes are up.
             if self.pool.caller:
-                _build(self.pool.caller.state, task, parts, jobs)
+                _build(self.pool.caller.state, kind, task, parts, jobs)
             self.run([])
         except BaseException:
             self.close()
             raise
 
-    def run(self, calls: Sequence[Call]) -> list[Any]:
-        """Make each call on its shard, and give the answers in order."""
+    def run(self, calls: Sequence[Call], stateful: bool = False) -> list[Any]:
+        """Make each call on its shard, and give the answers in order. The caller stands in for no `stateful` one."""
         caller = self.pool.caller
-        if caller and (self.alone or len(calls) == 1):
+        if caller and (self.alone or (len(calls) == 1 and not stateful)):
             return _answer(caller.state, calls)
         for _ in range(_ATTEMPTS):
             if not self._place_shards():
                 continue
             owners = [self.owners[call.shard] for call in calls]
-            owners = [caller if caller and owner in self.building else owner for owner in owners]
+            owners = [caller if caller and owner in self.building and not stateful else owner for owner in owners]
             # The caller is waited for first, and so works while the others do.
             shares: dict[Worker, list[Call]] = {caller: []} if caller else {}
             for owner, call in zip(owners, calls, strict=True):
@@ -85,7 +85,8 @@ class Dispatcher:
                 parts = {shard: self.parts[shard] for shard in unplaced[place :: len(workers)]}
                 self.owners |= dict.fromkeys(parts, worker)
                 if worker is not self.pool.caller:
-                    self.building[worker] = worker.submit(self.subject, _build, self.task, parts, worker.threads)
+                    building = _build, self.kind, self.task, parts, worker.threads
+                    self.building[worker] = worker.submit(self.subject, *building)
         ready = {worker: wait for worker, wait in self.building.items() if worker.ready()}
         self._gather(ready)
         self.building = {worker: wait for worker, wait in self.building.items() if worker not in ready}
@@ -103,10 +104,10 @@ class Dispatcher:
         return answers
 
 
-def _build(state: State, task: Any, parts: Parts, threads: int) -> None:
+def _build(state: State, kind: Callable[..., Any], task: Any, parts: Parts, threads: int) -> None:
     if threads > 1 and isinstance(task, BatchTask) and "threads" not in state:
         state["threads"] = ThreadPoolExecutor(threads)
-    shards = _map(state, lambda part: Shard(task, *part), list(parts.values()))
+    shards = _map(state, lambda part: kind(task, *part), list(parts.values()))
     state.setdefault("shards", {}).update(zip(parts, shards, strict=True))
 
 

@@ -14,7 +14,7 @@ from spl_framework.execution.structured import StructuredAdapter
 from spl_framework.linalg.rows import Rows
 from spl_framework.registry.blame import blamed, sample_name
 from spl_framework.tasks.batches import BatchTask, Choices, Posterior, Scan, SummingBatch, Sums
-from spl_framework.tasks.protocols import FindsRival
+from spl_framework.tasks.protocols import FindsRival, StartsBatches
 from spl_framework.tasks.structured import StructuredTask, SubtractingBatch
 
 
@@ -34,6 +34,13 @@ class Shard:
 
     def sums_fast(self) -> bool:
         return self.summing is self.own
+
+    def starting_codes(self) -> AnyArray | None:
+        with self._blamed("starting_codes"):
+            codes = cast(StartsBatches, self.task).starting_codes(self.own)
+            if codes is not None and np.shape(codes) != (len(self.samples),):
+                raise ValueError(f"the codes must have the shape ({len(self.samples)},)")
+            return codes
 
     def scan(self, rows: IntArray, w: FloatArray, tight: bool) -> Scan:
         with self._blamed("scan"):

@@ -1,6 +1,7 @@
 """Compilation of hot loops."""
 
 import functools
+import logging
 import os
 import pickle
 from collections.abc import Callable
@@ -9,11 +10,31 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. Infinities and NaN keep their meaning.
-_SETTINGS = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+_SETTINGS = {
+    "nogil": True,
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
+
+class _Announcer(event.Listener):
+    """Numba tells it of each function that it finds in no cache. The command line shows the first."""
+
+    def on_start(self, _: Any) -> None:
+        logging.getLogger(__name__).info("Compiling the inner loops. This takes some seconds, once.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def compiled(function: Function) -> Function:
@@ -22,8 +43,13 @@ def compiled(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Like `compiled`, for a small function that is inlined into the compiled ones that call it."""
-    return _compile(function, forceinline=True)
+    """Like `compiled`, for a function that makes no array. It counts no references, so it compiles and runs faster."""
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """For a small part of kernels. It is compiled into them, and stays plain Python for other callers."""
+    return cast(Function, register_jitable(forceinline=True, _nrt=False, **_SETTINGS)(function))
 
 
 def _compile(function: Function, **settings: bool) -> Function:

@@ -1,8 +1,7 @@
 """Compiled arithmetic on `Rows`. A store is the tuple (values, bounds, offsets, columns).
 
 Positions are unsigned, because Numba's check for negative indices stops a loop from vectorising.
-A store is indexed and not unpacked, and its two layouts get a loop each and no branch. Otherwise Numba counts
-references at every call, which slows training by about a third.
+A store's two layouts get a loop each and no branch.
 """
 
 from typing import Any
@@ -10,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from spl_framework.core.arrays import BoolArray, FloatArray, IntArray
-from spl_framework.linalg.jit import kernel
+from spl_framework.linalg.jit import inlined, kernel
 
 
-@kernel
+@inlined
 def _extent(store: Any, row: int) -> tuple[Any, Any, Any, Any]:
     """A row's start and offset, and how many of its values lie in a block and are spread. One of those is 0."""
     start, length = np.uint64(store[1][row]), np.uint64(store[1][row + 1] - store[1][row])
@@ -21,19 +20,20 @@ def _extent(store: Any, row: int) -> tuple[Any, Any, Any, Any]:
     return start, np.uint64(store[2][row]), length - spread, spread
 
 
-@kernel
+@inlined
 def dot(store: Any, row: int, w: FloatArray) -> float:
     """A row's product with w."""
     start, offset, in_block, spread = _extent(store, row)
-    total = 0.0
+    total = other = 0.0
     for j in range(in_block):
         total += store[0][start + j] * w[offset + j]
     for j in range(spread):
-        total += store[0][start + j] * w[np.uint32(store[3][start + j])]
-    return total
+        # Two sums in turn overlap their additions, and keep out vector gathers, which take twice as long.
+        total, other = other, total + store[0][start + j] * w[np.uint32(store[3][start + j])]
+    return total + other
 
 
-@kernel
+@inlined
 def add(store: Any, row: int, factor: float, w: FloatArray) -> None:
     """w += factor × row."""
     start, offset, in_block, spread = _extent(store, row)
@@ -43,7 +43,7 @@ def add(store: Any, row: int, factor: float, w: FloatArray) -> None:
         w[np.uint32(store[3][start + j])] += factor * store[0][start + j]
 
 
-@kernel
+@inlined
 def clear(store: Any, row: int, w: FloatArray) -> None:
     """Zero the places of w that a row touches."""
     start, offset, in_block, spread = _extent(store, row)
@@ -78,7 +78,7 @@ def subtract(
         bounds[row + 1] = _collect(second, rows[row], scratch, values, columns, count)
 
 
-@kernel
+@inlined
 def _collect(store: Any, row: int, scratch: FloatArray, values: Any, columns: IntArray, count: int) -> int:
     for place in range(np.uint64(store[1][row]), np.uint64(store[1][row + 1])):
         column = np.uint32(store[3][place])

@@ -63,12 +63,16 @@ class Rows:
         """A SciPy CSR array of float64."""
         from scipy.sparse import csr_array
 
-        spread = _spread(self)
-        return csr_array((spread.values.astype(np.float64), spread.columns, self.bounds), (len(self), self.length))
+        rows = spread(self)
+        return csr_array((rows.values.astype(np.float64), rows.columns, self.bounds), (len(self), self.length))
 
     @property
     def store(self) -> tuple[FloatArray, IntArray, IntArray, IntArray]:
         return self.values, self.bounds, self.offsets, self.columns
+
+    @property
+    def lengths(self) -> IntArray:
+        return self.bounds[1:] - self.bounds[:-1]
 
     @property
     def nbytes(self) -> int:
@@ -108,7 +112,7 @@ class Rows:
 
 def no_rows(length: int) -> Rows:
     """An empty store of vectors of this length."""
-    return Rows.of(Blocks(np.empty((0, 0), np.float32), np.empty(0, np.int64)), length)
+    return Rows(np.empty(0, np.float32), np.zeros(1, np.int64), np.empty(0, np.int64), _NO_COLUMNS, length)
 
 
 def stack_vectors(vectors: Sequence[Any], length: int) -> Rows:
@@ -138,7 +142,7 @@ def join(parts: Sequence[Rows], order: IntArray | None = None) -> Rows:
     if len(parts) == 1 and order is None:
         return parts[0]
     parts = alike(parts)
-    lengths = np.concatenate([np.diff(part.bounds) for part in parts])
+    lengths = np.concatenate([part.lengths for part in parts])
     offsets = np.concatenate([part.offsets for part in parts])
     if order is None:
         values, columns = np.concatenate([p.values for p in parts]), np.concatenate([p.columns for p in parts])
@@ -159,7 +163,7 @@ def join(parts: Sequence[Rows], order: IntArray | None = None) -> Rows:
 def alike(parts: Sequence[Rows]) -> list[Rows]:
     """The same rows in one layout and one precision."""
     if any(len(part.columns) for part in parts):
-        parts = [_spread(part) for part in parts]
+        parts = [spread(part) for part in parts]
     precision = np.result_type(np.float32, *(part.values for part in parts if len(part.values)))
     return [Rows(p.values.astype(precision, copy=False), p.bounds, p.offsets, p.columns, p.length) for p in parts]
 
@@ -175,7 +179,7 @@ def differences(first: Rows, second: Rows, rows: IntArray) -> BoolArray:
 
 def subtract(first: Rows, second: Rows, rows: IntArray) -> Rows:
     """Row r of the first less row ``rows[r]`` of the second, with each column once and no zeros."""
-    first, second = alike([_spread(first), _spread(second)])
+    first, second = alike([spread(first), spread(second)])
     room = len(first.values) + int(np.diff(second.bounds)[rows].sum())
     values, columns, bounds = np.empty(room, first.values.dtype), np.empty(room, np.int32), _bounds(first.offsets * 0)
     # Pages that are never touched cost nothing, so this follows the non-zeros too.
@@ -202,7 +206,8 @@ def mix(source: Rows, rows: IntArray, groups: IntArray, shares: FloatArray) -> R
     return Rows(values.astype(source.values.dtype), bounds, offsets, _NO_COLUMNS, source.length)
 
 
-def _spread(rows: Rows) -> Rows:
+def spread(rows: Rows) -> Rows:
+    """The same rows with a column for each value."""
     if len(rows.columns) or not len(rows.values):
         return rows
     columns = np.arange(len(rows.values)) + np.repeat(rows.offsets - rows.bounds[:-1], np.diff(rows.bounds))

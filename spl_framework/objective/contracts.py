@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from spl_framework.core.arrays import BoolArray, FloatArray
-from spl_framework.objective.problem import Anchors, Problem
+from spl_framework.objective.anchors import Anchors
+from spl_framework.objective.problem import Problem
 
 CONVERGED = "converged"
 ITERATION_LIMIT = "iteration limit"

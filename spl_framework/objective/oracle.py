@@ -53,7 +53,7 @@ class Oracle:
 
     def ask(self, w: FloatArray, rows: IntArray | None, tight: bool) -> Pass:
         """Imputation and loss-augmented inference. The last whole pass is not made again."""
-        self._check_time()
+        self.check_time()
         last, dataset = self.last, self.dataset
         if rows is None and last and (last.tight or not tight) and (w is last.w or np.array_equal(last.w, w)):
             return last
@@ -61,7 +61,7 @@ class Oracle:
         if rows is not None and not (len(chosen) and (np.diff(chosen, prepend=-1, append=self.n) > 0).all()):
             raise ValueError(f"rows must rise, from 0 to {self.n - 1} at most")
         scan = dataset.scan(w, chosen, tight)
-        self._count(len(chosen))
+        self.count(len(chosen))
         highest = np.empty(len(chosen))
         slack_kernels.highest_rivals(scan.rival_scores, scan.rival_losses, highest)
         if not tight and not (dataset.batched and self.finds_rivals):
@@ -71,8 +71,8 @@ class Oracle:
         return answers
 
     def sums(self, w: FloatArray, weights: FloatArray | None, truth_only: bool) -> Sums:
-        self._check_time()
-        self._count(0 if truth_only else self.n)
+        self.check_time()
+        self.count(0 if truth_only else self.n)
         return self.dataset.sums(self._checked(w), self.dataset.all_rows, weights, truth_only)
 
     def strata(self) -> IntArray | None:
@@ -104,7 +104,7 @@ class Oracle:
                 f"run `splf check {self.task_name}` to find the fault"
             )
 
-    def _count(self, inferences: int) -> None:
+    def count(self, inferences: int) -> None:
         before, self.inferences = self.inferences, self.inferences + inferences
         if self.on_pass and self.inferences // self.n > before // self.n:
             self.on_pass()
@@ -116,6 +116,6 @@ class Oracle:
             raise ValueError(f"w must be {self.dataset.length} finite numbers")
         return w
 
-    def _check_time(self) -> None:
+    def check_time(self) -> None:
         if time.monotonic() > self.deadline:
             raise TimeLimitReached

@@ -8,28 +8,13 @@ from typing import Any
 import numpy as np
 
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.linalg.rows import Rows, join, subtract
+from spl_framework.linalg.rows import Rows, subtract
 from spl_framework.objective import slack_kernels
+from spl_framework.objective.anchors import Anchors, Unfetched, anchors_of
 from spl_framework.objective.oracle import Oracle, Pass
+from spl_framework.objective.parts import Parts
 from spl_framework.tasks.batches import Sums
 from spl_framework.tasks.protocols import ListsCandidates, ProposesMoves
-
-
-@dataclass(frozen=True, eq=False)
-class Anchors:
-    """The imputed Φ(xᵢ, yᵢ, hᵢ*) of every sample, which fix the convex step.
-
-    Attributes
-    ----------
-    codes
-        The imputed values, in a form that only the engine reads.
-    tight
-        Whether the step uses the tight bound, in which only a wrong y is a rival.
-    """
-
-    features: Rows
-    codes: AnyArray
-    tight: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +52,7 @@ class Problem:
     ) -> None:
         self._oracle, self._dataset, self._start, self._on_objective = oracle, oracle.dataset, start, on_objective
         self.n, self.n_features, self.C, self.epsilon = oracle.n, oracle.dataset.length, C, epsilon
-        self.sample_weights: FloatArray = np.array([sample.weight for sample in self._dataset.samples], np.float64)
+        self.sample_weights: FloatArray = self._dataset.weights.copy()
         self.rng, self.saved = np.random.default_rng(seed), saved
         self.task_name, self.supports_tight_bound = oracle.task_name, oracle.finds_rivals
         self.structured = not self._dataset.numbered
@@ -115,14 +100,12 @@ class Problem:
         if self._start is not None:
             start, self._start = self._start, None
             return self.impute(start)
-        codes = self._dataset.initial_codes(self.rng)
-        return Anchors(self._dataset.features(self._dataset.all_rows, codes), codes)
+        return anchors_of(self._dataset, self._dataset.initial_codes(self.rng))
 
     def impute(self, w: FloatArray, previous: Anchors | None = None, rows: IntArray | None = None) -> Anchors:
         """The best h for each true y. Samples outside `rows` keep their value in `previous`, as does the bound."""
         if previous is None:
-            codes = self._pass(w).scan.truth.codes
-            return Anchors(self._dataset.features(self._dataset.all_rows, codes), codes)
+            return anchors_of(self._dataset, self._pass(w).scan.truth.codes)
         codes = previous.codes.copy()
         codes[slice(None) if rows is None else rows] = self._pass(w, rows, previous.tight).scan.truth.codes
         return self._moved(previous, codes)
@@ -181,20 +164,23 @@ class Problem:
         worst_only: bool = True,
         limit: int | None = None,
         relative: bool = False,
+        each: int | None = None,
     ) -> Violations:
         """The constraints that w violates by more than `above`: each sample's worst, or all that were found.
 
-        Past `limit`, those that pass `above` by the most are kept. If `relative`, the features come as
-        Φ − anchor, which is sparse where a rival differs from the truth in a few of its parts.
+        Past `each` for one sample, or `limit` in all, those that pass `above` by the most are kept. If `relative`, the
+        features come as Φ − anchor, which is sparse where a rival differs from the truth in a few of its parts.
         """
         answers = self._pass(w, rows, anchors.tight)
         scan = answers.scan
-        room = len(scan.rival_scores) * (1 if worst_only else scan.rival_scores.shape[1] + 1)
+        every = scan.rival_scores.shape[1] + 1
+        each = 1 if worst_only else min(each or every, every)
+        room = len(scan.rival_scores) * each
         found, places, excesses = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
         truth_scores = np.full(len(scan.rival_scores), -np.inf) if anchors.tight else scan.truth.scores
         bars = self._anchor_scores(answers, anchors, rows) + above
         count = slack_kernels.find_violators(
-            scan.rival_scores, scan.rival_losses, truth_scores, bars, worst_only, found, places, excesses
+            scan.rival_scores, scan.rival_losses, truth_scores, bars, each, found, places, excesses
         )
         kept: Any = slice(count)
         if limit is not None and count > limit:
@@ -210,6 +196,15 @@ class Problem:
             return Violations(found, self._dataset.differences(found, codes, anchors.codes[found]), losses)
         features = self._dataset.features(found, codes)
         return Violations(found, subtract(features, anchors.features, found) if relative else features, losses)
+
+    def split(self, count: int, make: Callable[["Problem"], Any]) -> Parts:
+        """Deal the samples into `count` parts, which is n at most, and keep ``make(part)`` with each.
+
+        F is the mean of the parts' own. On the answer, ``call(method, *shared, **by_sample)`` calls each of those
+        objects, in threads or on the cluster, and ``joined(arrays)`` puts their samples back in order. After a
+        worker's loss its objects are made anew.
+        """
+        return Parts(self._oracle, count, functools.partial(_part, make, count * self.C / self.n, self.epsilon))
 
     def moves(self, w: FloatArray) -> Sequence[FloatArray]:
         """The weights that the task proposes to try from w."""
@@ -236,17 +231,23 @@ class Problem:
 
     def _anchor_scores(self, answers: Pass, anchors: Anchors, rows: IntArray | None) -> FloatArray:
         if not (self._scored and self._scored[0] is answers and self._scored[1] is anchors.features):
-            self._scored = answers, anchors.features, anchors.features.dot(answers.w, rows)
-            self._oracle.check_optimal("latent inference", answers.scan.truth.scores, self._scored[2], rows)
+            features, truth = anchors.features, answers.scan.truth
+            if isinstance(features, Unfetched):
+                # Most anchors are still their sample's best h, which the pass has scored.
+                rows = self._dataset.all_rows if rows is None else np.asarray(rows)
+                scores, outdone = truth.scores.copy(), np.flatnonzero(truth.codes != features.codes[rows])
+                scores[outdone] = features.take(rows[outdone]).dot(answers.w)
+            else:
+                scores = features.dot(answers.w, rows)
+            self._oracle.check_optimal("latent inference", truth.scores, scores, rows)
+            self._scored = answers, features, scores
         return self._scored[2]
 
     def _moved(self, previous: Anchors, codes: AnyArray) -> Anchors:
-        changed = np.flatnonzero(codes != previous.codes) if self._dataset.numbered else self._dataset.all_rows
-        if not len(changed):
+        if self._dataset.numbered and np.array_equal(codes, previous.codes):
             return previous
-        features = self._dataset.features(changed, codes[changed])
-        if len(changed) < self.n:
-            order = np.arange(self.n)
-            order[changed] = self.n + np.arange(len(changed))
-            features = join([previous.features, features], order)
-        return Anchors(features, codes, previous.tight)
+        return anchors_of(self._dataset, codes, previous.tight)
+
+
+def _part(make: Callable[[Problem], Any], cost: float, epsilon: float, oracle: Oracle) -> Any:
+    return make(Problem(oracle, cost * oracle.n, epsilon, 0))

@@ -21,22 +21,25 @@ def find_violators(
     losses: FloatArray,
     truth_scores: FloatArray,
     bars: FloatArray,
-    worst_only: bool,
+    each: int,
     rows: IntArray,
     places: IntArray,
     excesses: FloatArray,
 ) -> int:
-    """List the candidates whose score plus loss passes their row's bar. Place −1 is the best true h."""
+    """List the `each` candidates of a row whose score plus loss most passes its bar. Place −1 is the best true h."""
     count = 0
     for row in range(len(bars)):
         first = count
         for place in range(-1, scores.shape[1]):
             excess = (truth_scores[row] if place < 0 else scores[row, place] + losses[row, place]) - bars[row]
             if excess > 0:
-                if worst_only and count > first:
-                    if excess <= excesses[first]:
+                spot = count
+                if count - first == each:
+                    spot = first
+                    for other in range(first + 1, count):
+                        spot = other if excesses[other] < excesses[spot] else spot
+                    if excess <= excesses[spot]:
                         continue
-                    count = first
-                rows[count], places[count], excesses[count] = row, place, excess
-                count += 1
+                rows[spot], places[spot], excesses[spot] = row, place, excess
+                count += spot == count
     return count

@@ -15,11 +15,13 @@ from scipy.sparse import csc_matrix
 
 from spl_framework import Anchors, FloatArray, Problem, QPSolution, Rows, hookimpl, option
 from spl_framework.linalg import differences
+from spl_framework.qp.stalls import Stalls
 
 # A plane that has had no weight for this many steps is dropped, which keeps the QP small.
 _IDLE_STEPS = 20
 # The oracle is asked this far from the best w towards the QP's, which damps the cutting plane's zigzag.
 _STRIDE = 0.2
+_USUAL_STEPS = 100
 _BY_PLANE = ("normals", "offsets", "members", "alphas", "idle")
 
 
@@ -41,7 +43,7 @@ class OneSlack:
 
 class OneSlackSolve:
     def __init__(self, problem: Problem, max_passes: int) -> None:
-        self.problem, self.max_passes = problem, max_passes
+        self.problem, self.max_passes, self.stalls = problem, max_passes, Stalls(warns=False)
         self.w: FloatArray = np.zeros(problem.n_features)
         self.costs: FloatArray = np.zeros(problem.n)
         self.anchors: Rows | None = None
@@ -66,11 +68,12 @@ class OneSlackSolve:
             if primal < best or step == 1:
                 best, self.w, best_slacks = primal, query, slacks
             self._add_plane(query, anchors)
-            self._solve_dual(0.1 * tolerance)
+            reached = self._solve_dual(0.1 * tolerance)
             target = self.alphas @ self.normals
             gap = float(best - (self.alphas @ self.offsets - 0.5 * target @ target))
             if gap <= tolerance and step:
                 return QPSolution(self.w.copy(), best_slacks, max(gap, 0.0))
+            self.stalls.watch(anchors, step, reached and step < _USUAL_STEPS, best, best - gap)
             query = centre + _STRIDE * (target - centre)
         return QPSolution(self.w.copy(), best_slacks, gap, "iteration limit")
 
@@ -113,7 +116,7 @@ class OneSlackSolve:
         for name in _BY_PLANE:
             setattr(self, name, getattr(self, name)[planes])
 
-    def _solve_dual(self, accuracy: float) -> None:
+    def _solve_dual(self, accuracy: float) -> bool:
         """Tighten OSQP's own tolerance until the gap that we compute is small enough."""
         count, scale = len(self.offsets), max(self.offsets.max(), accuracy, 1e-300)
         solver = osqp.OSQP(algebra="builtin")  # Left to choose, it searches the disk for the others at every call.
@@ -139,7 +142,8 @@ class OneSlackSolve:
                 self.alphas = alphas
             gradient = self.offsets - self.gram @ self.alphas
             if max(gradient.max(), 0) - self.alphas @ gradient <= accuracy:
-                return
+                return True
+        return False
 
     def _dual_value(self, alphas: FloatArray) -> float:
         return float(alphas @ self.offsets - 0.5 * alphas @ self.gram @ alphas)

@@ -8,8 +8,9 @@ import numpy as np
 from spl_framework.core.arrays import FloatArray
 from spl_framework.core.errors import InputError
 from spl_framework.linalg.lbfgs import LBFGS
+from spl_framework.objective.anchors import Anchors
 from spl_framework.objective.contracts import Emit
-from spl_framework.objective.problem import Anchors, Problem
+from spl_framework.objective.problem import Problem
 from spl_framework.pacing.search import Fit
 from spl_framework.searches.on_problem import ProblemSearch
 

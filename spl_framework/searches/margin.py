@@ -27,6 +27,9 @@ _MOST_MOVES = 24
 _ITERATIONS_PER_MOVE = 8
 # Falls shrink, so a move that is more than this many of them behind the best will not catch up.
 _FALLS_BEHIND = 3
+# A self-paced step is solved to this share of the last one's height above the best objective, and to this many
+# tolerances at most, so that a small ε still gives the exact algorithm.
+_LOOSENESS, _LOOSEST = 0.3, 100
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,17 @@ class MarginSearch(ProblemSearch):
         self._redraws_left = _MOST_REDRAWS * (problem.rng.bit_generator.state != undrawn)
         # With more features than samples, a sample's own share of w decides its h. With sparse ones, making a whole
         # w for each sample would dwarf the inference.
-        dense = not len(self._anchors.features.columns)
+        dense = not len(self._anchors.features.take(np.arange(min(problem.n, 8))).columns)
         self._learns_by_heart = no_shares is None and problem.n_features > problem.n and dense
         self._explore_rounds = _EXPLORE_ROUNDS * self._learns_by_heart if aids.explore is None else aids.explore
         super().__init__(problem, emit, baseline, max_iterations)
+
+    @property
+    def _step_tolerance(self) -> float:
+        """Looser while self-pacing stands far above the best objective, for such a w is only a step on the way."""
+        on_the_way = self._stages[-1:] == ["self-paced"] and not self.all_easy
+        usual, height = super()._step_tolerance, self._objective - self._best.objective if on_the_way else 0.0
+        return min(max(usual, _LOOSENESS * height), _LOOSEST * usual)
 
     def explore(self) -> None:
         """Impute each sample with w less its own share, which would vote for the value that it already has."""

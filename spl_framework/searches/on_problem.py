@@ -7,8 +7,9 @@ from typing import Any, Self
 from spl_framework.core.arrays import FloatArray, IntArray
 from spl_framework.core.best import Best
 from spl_framework.core.errors import InputError
+from spl_framework.objective.anchors import Anchors
 from spl_framework.objective.contracts import CONVERGED, ITERATION_LIMIT, Emit, Iteration, Solution
-from spl_framework.objective.problem import Anchors, Problem
+from spl_framework.objective.problem import Problem
 from spl_framework.pacing.search import Fit, Round, Search
 
 # Where one sample can weigh more than the tolerance, a step's error can hide a latent value that is about to change,

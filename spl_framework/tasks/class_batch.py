@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
-from spl_framework.linalg.jit import compiled
+from spl_framework.linalg.jit import compiled, kernel
 from spl_framework.tasks.batches import Choices, Posterior, Scan, Sums
 
 
@@ -75,8 +75,10 @@ class ClassBatch(ABC):
 
     def scan(self, w: FloatArray, rows: IntArray) -> Scan:
         best = self.best_latents(w, rows)
-        truth_codes, truth_scores, codes, scores = _set_truth_apart(best.latents, best.scores, self.labels[rows])
-        return Scan(Choices(truth_codes, truth_scores), codes, scores, np.ones(scores.shape))
+        shape = len(rows), self.n_classes - 1
+        truth, rivals = ((np.empty(size, np.int64), np.empty(size)) for size in (len(rows), shape))
+        _set_truth_apart(best.latents, best.scores, self.labels[rows], truth, rivals)
+        return Scan(Choices(*truth), *rivals, np.ones(shape))
 
     def predict(self, w: FloatArray, rows: IntArray) -> Choices:
         best = self.best_latents(w, rows)
@@ -102,40 +104,38 @@ class ClassBatch(ABC):
         return latents.astype(np.int64) * self.n_classes + np.arange(self.n_classes)
 
 
-@compiled
 def _best_of_each_class(values: FloatArray, bounds: IntArray) -> tuple[IntArray, FloatArray]:
-    n, n_classes = len(bounds) - 1, values.shape[1]
-    latents = np.empty((n, n_classes), np.int64)
-    scores = np.empty((n, n_classes))
-    for row in range(n):
-        own = values[bounds[row] : bounds[row + 1]]
-        for k in range(n_classes):
-            best, highest, damaged = 0, own[0, k], False
-            for h in range(1, len(own)):
-                higher = own[h, k] > highest
-                damaged |= np.isnan(own[h, k])
-                best = h if higher else best
-                highest = own[h, k] if higher else highest
-            latents[row, k], scores[row, k] = best, np.nan if damaged else highest
+    shape = len(bounds) - 1, values.shape[1]
+    _find_best(values, bounds, latents := np.empty(shape, np.int64), scores := np.empty(shape))
     return latents, scores
 
 
-@compiled
+@kernel
+def _find_best(values: FloatArray, bounds: IntArray, latents: IntArray, scores: FloatArray) -> None:
+    for row in range(len(scores)):
+        first: Any = np.uint64(bounds[row])
+        for k in range(values.shape[1]):
+            best, highest, damaged = first, values[first, k], False
+            for place in range(first, np.uint64(bounds[row + 1])):
+                higher = values[place, k] > highest
+                damaged |= values[place, k] != values[place, k]
+                best = place if higher else best
+                highest = values[place, k] if higher else highest
+            latents[row, k], scores[row, k] = best - first, np.nan if damaged else highest
+
+
+@kernel
 def _set_truth_apart(
-    latents: IntArray, scores: FloatArray, labels: IntArray
-) -> tuple[IntArray, FloatArray, IntArray, FloatArray]:
+    latents: IntArray, scores: FloatArray, labels: IntArray, truth: tuple[Any, Any], rivals: tuple[Any, Any]
+) -> None:
+    """Fill in the codes and scores of both."""
     n, n_classes = scores.shape
-    truth_codes, truth_scores = np.empty(n, np.int64), np.empty(n)
-    rival_codes, rival_scores = np.empty((n, n_classes - 1), np.int64), np.empty((n, n_classes - 1))
     for row in range(n):
         label = labels[row]
-        truth_codes[row] = latents[row, label] * n_classes + label
-        truth_scores[row] = scores[row, label]
+        truth[0][row], truth[1][row] = latents[row, label] * n_classes + label, scores[row, label]
         for place in range(n_classes - 1):
             k = place + (place >= label)
-            rival_codes[row, place] = latents[row, k] * n_classes + k
-            rival_scores[row, place] = scores[row, k]
-    return truth_codes, truth_scores, rival_codes, rival_scores
+            rivals[0][row, place], rivals[1][row, place] = latents[row, k] * n_classes + k, scores[row, k]
 
 
 @compiled

@@ -143,6 +143,12 @@ class ObservesLatents(Protocol[X_contra, Y_contra]):
 
 
 @runtime_checkable
+class StartsBatches(Protocol):
+    def starting_codes(self, batch: Any) -> Any:
+        """The codes of what ``initial_latent`` would give for one of the task's batches, or None to have it called."""
+
+
+@runtime_checkable
 class ProposesMoves(Protocol):
     def moves(self, w: FloatArray) -> Sequence[FloatArray]:
         """Weights near w that descent cannot reach, such as a motif shifted by one position.

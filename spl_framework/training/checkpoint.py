@@ -17,7 +17,7 @@ from spl_framework.model.trained import Model, model_tree
 from spl_framework.registry.catalogue import origin_of
 
 # Raised whenever the saved state of a built-in solver or back end changes its meaning.
-_STATE_VERSION = 2
+_STATE_VERSION = 3
 # The share of a run's time that saving may take, so that quick iterations are not slowed by a large state.
 _MOST_TIME_SAVING = 0.2
 

@@ -106,6 +106,22 @@ def test_killing_a_worker_in_mid_training_costs_only_time(cluster):
     assert len(steps) > 2 and spread.w.tobytes() == splf.train(task, demo(task), "spl", **ROUGH).w.tobytes()
 
 
+def test_a_sharded_dual_gives_the_local_weights_and_outlives_a_worker(cluster):
+    task, steps, how = digits(), [], {"solver": "cccp", "qp": "dual:shards=2", "C": 1, **ROUGH}
+    local = splf.train(task, demo(task), **how)
+    assert splf.train(task, demo(task), scheduler=cluster.client, **how).w.tobytes() == local.w.tobytes()
+
+    def kill_after_the_first(step):
+        steps.append(step)
+        if len(steps) == 1:
+            cluster.kill("second")
+
+    with pytest.warns(splf.DataWarning, match="was lost"):
+        spread = splf.train(task, demo(task), scheduler=cluster.client, on_step=kill_after_the_first, **how)
+    assert len(steps) > 1 and spread.converged
+    assert spread.objective == pytest.approx(local.objective, abs=ROUGH["epsilon"] * local.settings["C"])
+
+
 def test_killing_a_worker_in_mid_comparison_costs_only_time(cluster):
     task, grid = digits(), {"solvers": ["cccp", "spl"], "C": [1, 10], "folds": 2, **ROUGH}
 

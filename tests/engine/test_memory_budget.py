@@ -14,13 +14,13 @@ class Watched:
 
     def start(self, problem):
         solve = self.qp.start(problem)
-        update = solve._extend
+        update = solve.cache.extend
 
         def watched(*arguments):
             update(*arguments)
-            self.peak = max(self.peak, solve.sets.nbytes / 2**20)
+            self.peak = max(self.peak, solve.cache.sets.nbytes / 2**20)
 
-        solve._extend = watched
+        solve.cache.extend = watched
         return solve
 
 

@@ -186,7 +186,7 @@ def test_a_run_that_hits_an_iteration_limit_is_not_called_converged(solver, qp):
 
 
 def test_badly_scaled_features_get_a_warning_with_the_fix():
-    samples = [replace(sample, x=1e6 * sample.x) for sample in bags(noise=3, size=1)]
+    samples = [replace(sample, x=5e2 * sample.x) for sample in bags(noise=3, size=1)]
     with pytest.warns(splf.DataWarning, match="scale the features"):
         splf.train(FastBags, samples, "cccp:max_iterations=1", qp="dual:max_passes=110")
 
