@@ -58,6 +58,7 @@ PAPER = Preset(
         "background": 2,
         "skip_last": 2,
         "start": "random",
+        "motifs": 1,
         "trim_linker": False,
         "balance": False,
     },

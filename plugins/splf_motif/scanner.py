@@ -49,12 +49,12 @@ class Scanner:
         return x[start:end]
 
     def batch(self, sequences: Sequence[str], labels: IntArray | None = None) -> WindowBatch | SeveralBatch:
-        track = Track(self._all_searched(sequences), self.shapes)
+        track = Track(self.all_searched(sequences), self.shapes)
         return SeveralBatch(self.shapes, track, labels) if self.has_several else WindowBatch(self.shape, track, labels)
 
     def windows(self, sequences: Sequence[str]) -> list[WindowBatch]:
         """A batch for each motif."""
-        track = Track(self._all_searched(sequences), self.shapes)
+        track = Track(self.all_searched(sequences), self.shapes)
         return [WindowBatch(shape, track) for shape in self.shapes]
 
     def tables(self, w: FloatArray) -> list[FloatArray]:
@@ -76,7 +76,7 @@ class Scanner:
 
     def count_too_short(self, sequences: Sequence[str]) -> int:
         width = self.shape.core
-        return sum(len(x) < width for x in self._all_searched(sequences))
+        return sum(len(x) < width for x in self.all_searched(sequences))
 
     def site(self, x: str, h: int, motif: int = 0) -> Site | None:
         """None if the motif does not fit in the sequence, or if the best window is wholly masked."""
@@ -87,5 +87,5 @@ class Scanner:
             return None
         return Site(start, end, "+-"[is_reverse], reverse_complement(x[start:end]) if is_reverse else x[start:end])
 
-    def _all_searched(self, sequences: Sequence[str]) -> Sequence[str]:
+    def all_searched(self, sequences: Sequence[str]) -> Sequence[str]:
         return [self.searched(x) for x in sequences] if self.linker.head or self.linker.tail else sequences

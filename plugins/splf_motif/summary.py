@@ -26,9 +26,13 @@ def summarise_run(
     sequences, is_bound = [sample.x for sample in run.samples], np.array([s.y == BOUND for s in run.samples])
     # Among several, a motif's weights only add to the others', and it was its seed that passed the test.
     latents, scores = scanner.best_sites(seed_tables if scanner.has_several else scanner.tables(run.w), sequences)
+    hits, starts = scores > 0, latents // scanner.shape.strands
+    ends = starts + np.array([[shape.core] for shape in scanner.shapes])
+    for motif in range(1, len(hits)):  # A site that an earlier motif explains is not this one's.
+        hits[motif] &= ~(hits[:motif] & (starts[:motif] < ends[motif]) & (starts[motif] < ends[:motif])).any(axis=0)
     motifs = [
         {
-            **_describe(scanner, motif, sequences, is_bound, latents[motif], scores[motif] > 0),
+            **_describe(scanner, motif, sequences, is_bound, latents[motif], hits[motif]),
             **_significance(log10_evalues[motif] if log10_evalues else None),
             "match": None,
         }
@@ -59,7 +63,7 @@ def _describe(
         counts += scanner.windows([sequences[row] for row in part.tolist()])[motif].count_bases(
             np.arange(len(part)), latents[part]
         )
-    lengths = np.array([len(scanner.searched(sequences[row])) for row in rows.tolist()])
+    lengths = np.fromiter(map(len, scanner.all_searched([sequences[row] for row in rows.tolist()])), np.int64)
     centres = latents[rows] // shape.strands + (shape.core - lengths) / 2
     reach = max(float(np.percentile(lengths, 95)) - shape.core + 1, 1) / 2
     # A bin of whole bases holds as many starts as its neighbours.

@@ -11,8 +11,9 @@ from scipy.stats import binom
 
 import spl_framework as splf
 from splf_motif.alphabet import decode, encode, reverse_complement
-from splf_motif.discovery import discover, is_shifted_copy
+from splf_motif.discovery import Found, discover, is_shifted_copy
 from splf_motif.linker import Linker
+from splf_motif.seeding import Seed
 from splf_motif.shuffle import shuffled
 from splf_motif.significance import held_out, independent_rows, log10_pvalue
 
@@ -245,3 +246,13 @@ def test_two_motifs_with_a_few_bases_in_common_are_not_blended():
     samples = [splf.Sample(x, "bound") for x in bound] + [splf.Sample(dna(rng, len(x)), "control") for x in bound]
     found = [decode(each.seed.log_odds.argmax(axis=1).astype(np.uint8)) for each in found_in(samples)]
     assert sorted(map(plain, found)) == sorted(map(plain, words))
+
+
+def test_a_half_site_is_counted_only_where_the_whole_motif_is_not():
+    rng, left, right = np.random.default_rng(0), "GGAGCTGTCCA", "TGGTGCTGA"
+    bound = [dna(rng, 20 + row % 9) + left + (right if row % 3 else "") + dna(rng, 30) for row in range(450)]
+    samples = [splf.Sample(x, "bound") for x in bound] + [splf.Sample(dna(rng, len(x)), "control") for x in bound]
+    task = splf.make_task("motif", start="enriched")
+    seeds = [Seed(np.where(np.eye(4)[encode(word)], 2.0, -6.0), 1.5 * len(word)) for word in (left + right, left)]
+    task._discover = lambda _: [Found(seed, -10.0) for seed in seeds]
+    assert [motif["sites"] for motif in splf.train(task, samples).summary["motifs"]] == [300, 150]
