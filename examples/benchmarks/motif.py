@@ -13,7 +13,6 @@ from measure import Measured, print_table, splf
 import spl_framework
 
 ARRAY_PROTEINS = ("Egr1", "Gata3", "Hnf4a", "Max", "Srf")
-CHIP_PROTEINS = ("USF1", "REST", "CTCFL", "SP1")
 SOLVERS = ("cccp", "spl")
 CORE_COLUMNS = 8
 STUCK = 0.98
@@ -113,18 +112,7 @@ def arrays(data: Path) -> None:
     print_table(("Protein", "Motif", "AUC", "r, own matrix", "r, best other", "CPU, whole command"), rows())
 
 
-def chip(data: Path) -> None:
-    """Train on ChIP-seq peaks alone, and test on other peaks and their shuffles."""
-
-    def row(protein: str) -> Sequence[object]:
-        peaks, test = (only(data, f"deepbind_encode/{protein}_*_{part}.seq.gz") for part in ("AC", "B"))
-        run = train("--data", peaks, "--test", test)
-        return protein, run.json["summary"]["iupac"], f"{run.json['metrics']['test']['auc']:.3f}", f"{run.cpu:.1f} s"
-
-    print_table(("Protein", "Motif", "AUC", "CPU, whole command"), map(row, CHIP_PROTEINS))
-
-
-PARTS = {part.__name__: part for part in (paper, sweep, arrays, chip)}
+PARTS = {part.__name__: part for part in (paper, sweep, arrays)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

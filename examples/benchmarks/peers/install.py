@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sysconfig
 from pathlib import Path
 
 DRIVERS = Path(__file__).parent
@@ -12,7 +11,6 @@ _CONDA = {
     "pystruct": ["python=3.6", "numpy=1.19.5", "scipy=1.5.3", "setuptools<58", "pip"],
     "dlib": ["python=3.12", "dlib=20.0.1=cpu*", "dlib-cpp=20.0.1", "numpy"],
     "liblinear": ["python=3.12", "scikit-learn>=1.6"],
-    "python": [f"python={sysconfig.get_python_version()}"],
 }
 _PIP = {"pystruct": ["pystruct==0.3.2", "scikit-learn==0.20.4", "cvxopt==1.2.7"]}
 
@@ -29,11 +27,6 @@ def dlib_driver(peers: Path) -> list[object]:
         flags = "-std=c++17", "-O3", "-march=native", "-ffast-math", "-DNDEBUG", f"-I{dlib}/include"
         _run("g++", *flags, source, "-o", program, f"-L{dlib}/lib", f"-Wl,-rpath,{dlib}/lib", "-ldlib", "-lcblas")
     return [program]
-
-
-def own_python(peers: Path) -> Path:
-    """A bare Python of the running version."""
-    return _environment(peers, "python") / "bin/python"
 
 
 def _environment(peers: Path, name: str) -> Path:

@@ -56,9 +56,9 @@ class Watched(Dataset):
 class Race:
     """One problem. `objective` is F and `convex_objective` its bound for the first latent values."""
 
-    def __init__(self, workload: Workload) -> None:
+    def __init__(self, workload: Workload, seed: int = SEED) -> None:
         self.workload, self.dataset = workload, Watched(workload.task, workload.samples)
-        self.judge = Problem(Oracle(self.dataset), workload.C, EPSILON, SEED)
+        self.judge = Problem(Oracle(self.dataset), workload.C, EPSILON, seed)
         self.anchors = self.judge.initial_anchors()
         self.objective, self.tolerance = self.judge.objective, self.judge.tolerance
         self._folder = tempfile.TemporaryDirectory()

@@ -8,12 +8,15 @@ import sys
 import numpy as np
 from exchange import Iterates, read_problem
 from models import model_of
+from scipy.sparse import csr_matrix
 from sklearn.svm import LinearSVC
 
 
 def main(problem, answer, tol):
     arrays = read_problem(problem)
     model, vectors = model_of(arrays), arrays["vectors"][:, 0].astype(np.float64)
+    if np.count_nonzero(vectors) < vectors.size / 2:
+        vectors = csr_matrix(vectors)  # Both sides find the zeros before the clock starts.
     # Its C multiplies the sum of the slacks. The features already end in a 1.
     svm = LinearSVC(
         multi_class="crammer_singer", C=model.C / model.n, tol=float(tol), fit_intercept=False, random_state=0

@@ -1,16 +1,14 @@
-"""CCCP by pystruct: run_pystruct.py PROBLEM ANSWER batch|per-sample [SETTING=NUMBER]...
+"""CCCP by pystruct: run_pystruct.py PROBLEM ANSWER [SETTING=NUMBER]...
 
 The settings are `OneSlackSSVM`'s. It prints the objective of its result, as its own model sees it.
 """
 
-# ruff: noqa: B905  Python 3.6 has no strict zip.
 import contextlib
 import sys
 
 import numpy as np
 from exchange import Iterates, read_problem
 from models import model_of
-from per_sample import RotatedDigits
 from pystruct.learners import LatentSSVM, OneSlackSSVM
 from pystruct.models import StructuredModel
 
@@ -53,28 +51,6 @@ class Batched(StructuredModel):
         return float((y - y_hat) % self.model.n_classes != 0)
 
 
-class PerSample(StructuredModel):
-    """pystruct's y is the pair (class, h), as a list because it takes a tuple for a relaxed solution."""
-
-    def __init__(self, arrays):
-        self.X, self.Y = list(arrays["vectors"].astype(np.float64)), arrays["labels"].tolist()
-        self.task = RotatedDigits(self.X[0].shape[1])
-        self.size_joint_feature = self.task.n_features
-        self.first = [[y, h] for y, h in zip(self.Y, arrays["first_latents"].tolist())]
-
-    def joint_feature(self, x, y):
-        return self.task.joint_feature(x, *y)
-
-    def loss_augmented_inference(self, x, y, w, relaxed=None):
-        return list(self.task.loss_augmented_inference(w, x, y[0]))
-
-    def loss(self, y, y_hat):
-        return self.task.loss(None, y[0], *y_hat)
-
-    def latent(self, x, y, w):
-        return [y, self.task.latent_inference(w, x, y)]
-
-
 class OneSlack(OneSlackSSVM):
     def _objective(self, X, Y):
         """After each solve pystruct makes a slow per-sample pass for its log alone. It is spared that."""
@@ -105,10 +81,10 @@ def train(model, adapter, settings):
     return iterates, convex.w
 
 
-def main(problem, answer, mode, *settings):
+def main(problem, answer, *settings):
     arrays = read_problem(problem)
     model = model_of(arrays)
-    adapter = Batched(model) if mode == "batch" else PerSample(arrays)
+    adapter = Batched(model)
     pairs = (setting.split("=") for setting in settings)
     iterates, w = train(model, adapter, {key: int(text) if text.isdigit() else float(text) for key, text in pairs})
     iterates.save(answer)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from peers.per_sample import RotatedDigits
 
 import spl_framework
 from spl_framework import AnyArray, Sample
@@ -42,16 +41,6 @@ def digits(data: Path) -> Workload:
     return mnist(data, "Digits 1-7", preset="paper", classes=("1", "7"))
 
 
-def plain_digits(data: Path, count: int = 2000) -> Workload:
-    """The first of those digits, with their features as x, for a task in plain Python."""
-    whole = digits(data)
-    chosen = whole.samples[:count]
-    arrays = stacks(whole.task, chosen)
-    pairs = zip(arrays["vectors"].astype(np.float64), whole.task.labels(chosen).tolist(), strict=True)
-    task = RotatedDigits(arrays["vectors"].shape[2])
-    return Workload(f"{count:,} of digits 1-7", task, [Sample(x, y) for x, y in pairs], whole.C, lambda *_: arrays)
-
-
 def protein(data: Path, **options: Any) -> Workload:
     return read("Protein 052", data / "motif/paper/train052_1.data.gz", words, "motif", preset="paper", **options)
 
@@ -60,10 +49,6 @@ def mammals(data: Path) -> Workload:
     folder = data / "objects/mammals"
     features = str(folder / "authors_hog_cells.npz")
     return read("Mammals", folder / "train_1.csv", cells, "objects", preset="paper", features=features)
-
-
-def litbank(data: Path) -> Workload:
-    return read("LitBank", data / "coref/litbank/train", None, "coref")
 
 
 def stacks(task: Any, samples: Sequence[Sample]) -> dict[str, AnyArray]:
