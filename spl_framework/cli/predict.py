@@ -53,11 +53,12 @@ def predict(
         write_output(out, content)
         tell(f"Wrote {out}.")
     elif not isinstance(content, str):
-        raise InputError(f"the format {name} is not text; add --out to say where it goes")
+        kind = "is not text" if isinstance(content, bytes) else "makes a folder"
+        raise InputError(f"the format {name} {kind}; add --out to say where it goes")
     elif json:
         facts["text"] = content
     elif stdout().isatty():
-        stdout().write(plain(content))
+        stdout().write(plain(content.replace("\r\n", "\n")))
     else:
         stdout().buffer.write(content.encode(errors="replace"))
     if json:

@@ -1,5 +1,6 @@
 import csv
 import gzip
+import io
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from command import TOYS, splf, splf_json
 from toys import Bags, FastBags, bags
 
 import spl_framework
+from spl_framework.cli import predict
 from spl_framework.files.writing import write_output
 
 READER = """
@@ -134,6 +136,21 @@ def test_bad_test_data_found_after_training_loses_neither_model(here):
     splf("train", "--task", "task.py", "--out", "model", status=2)
     (kept,) = Path().glob("interrupted-*.splf")
     assert Path("model").read_text() == "precious" and spl_framework.load_model(kept, "task.py").converged
+
+
+def test_predict_without_out_names_a_folder_and_shows_crlf_as_line_ends(here, monkeypatch):
+    contents = {"folder": [("a.txt", b"")], "picture": b"", "crlf": "a\r\nb\rc\r\n"}
+    formats = f"[splf.Format(k, '', lambda _, v=v: v, needs_data=False) for k, v in {contents!r}.items()]"
+    Path("task.py").write_text(Path(TOYS).read_text() + f"FastBags.formats = lambda _: {formats}")
+    splf("train", "--task", "task.py", "--solver", "cccp", "--out", "model")
+    command = "predict", "model", "--task", "task.py", "--format"
+    assert "makes a folder" in splf(*command, "folder", status=2).stderr
+    assert "is not text" in splf(*command, "picture", status=2).stderr
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(predict, "stdout", lambda: terminal)
+    splf(*command, "crlf")
+    assert terminal.getvalue() == "a\nb\\rc\n"
 
 
 def test_a_folder_of_outputs_stays_in_its_folder(tmp_path):
