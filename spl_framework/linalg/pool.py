@@ -41,6 +41,8 @@ class Pool:
         old, bounds = self.rows, np.concatenate([[0], np.cumsum(self.rows.lengths[slots])])
         for array in (self._values, self._columns)[: 1 + bool(len(old.columns))]:
             row_kernels.copy_rows(array, old.bounds, 0, slots, array, bounds)
+        if not bounds[-1]:  # The next rows may have no columns, and must not find these.
+            self._columns = self._columns[:0]
         self._view(bounds, old.offsets[slots])
         w, scores = self._scored
         self._scored = w, scores[slots[slots < len(scores)]]

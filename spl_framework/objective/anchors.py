@@ -14,8 +14,15 @@ from spl_framework.linalg.rows import Rows, differences
 class Unfetched(Rows):
     """The Φ of numbered latent values. They stay with the batches until something asks for them all."""
 
-    def __init__(self, dataset: Dataset, codes: AnyArray) -> None:
+    def __new__(cls, *_: Any, **fields: Any) -> Any:
+        """`dataclasses.replace` names the fields, and gets plain `Rows`."""
+        return Rows(**fields) if fields else super().__new__(cls)
+
+    def __init__(self, dataset: Dataset, codes: AnyArray, /) -> None:
         vars(self).update(dataset=dataset, codes=codes, length=dataset.length)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rows, (*self.store, self.length)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -55,8 +62,9 @@ class Anchors:
     def differ(self, other: "Anchors", rows: IntArray) -> BoolArray:
         """Which of these samples have another anchor there."""
         own, others = self.features, other.features
-        if isinstance(own, Unfetched) and isinstance(others, Unfetched):
-            return np.asarray(own.codes[rows] != others.codes[rows], np.bool_)
+        # Anchors from a checkpoint may have only their codes.
+        if not len(others) or (isinstance(own, Unfetched) and isinstance(others, Unfetched)):
+            return np.asarray(self.codes[rows] != other.codes[rows], np.bool_)
         return differences(own, others, rows)
 
 

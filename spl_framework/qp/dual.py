@@ -50,9 +50,11 @@ class DualSolve:
         self.query: FloatArray = np.empty(0)
 
     def solve(self, anchors: Anchors, sample_weights: FloatArray, tolerance: float) -> QPSolution:
-        cache = self.cache
+        cache, last_sets = self.cache, self.cache.sets
         start = cache.pose(anchors, sample_weights, tolerance)
         sets, last = cache.sets, self.w
+        if sets is not last_sets:  # As after a step with no weight. New sets number the columns anew.
+            self.query = np.empty(0)
         # New anchors and weights move the dual's w.
         self.w, self.query = sets.weights(), self.query if start is None else start
         moved = len(last) != len(self.w) or not np.allclose(last, self.w, 1e-9, 1e-12)

@@ -60,16 +60,9 @@ class DifferenceSets(RenumberedSets):
     stride, thoroughness, spare = 0.4, 0.5, 2.0
     first_group, growth = 4, 0.5
 
-    def state(self) -> dict[str, Any]:
-        return {**super().state(), "anchors": self.anchors and vars(self.anchors.features)}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        super().restore(state)
-        self.anchors = Anchors(Rows(**state["anchors"]), np.empty(0))
-
-    def _follow(self, moved: IntArray, old: Anchors | None) -> None:
+    def _follow(self, moved: IntArray, old: Anchors) -> None:
         """An entry follows its anchor: Φ − new = (Φ − old) − (new − old)."""
-        assert old and self.anchors
+        assert self.anchors
         places = np.full(self.n, -1)
         places[self.groups[moved]] = np.arange(len(moved))
         owners = places[self.entries["group"]]

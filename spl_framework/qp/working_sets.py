@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spl_framework import Anchors, AnyArray, BoolArray, FloatArray, IntArray, Rows, Violations
-from spl_framework.linalg import Pool, mix
+from spl_framework.linalg import Pool, mix, no_rows
 from spl_framework.qp import dual_kernels
 from spl_framework.qp.dual_kernels import ENTRY
 from spl_framework.qp.inner_products import InnerProducts
@@ -106,7 +106,7 @@ class WorkingSets:
         """Take these anchors. Under the tight bound, candidates of the true y go."""
         old, self.anchors = self.anchors, anchors
         members = np.flatnonzero(self.sizes[self.groups])
-        if len(moved := members if old is None else members[anchors.differ(old, members)]):
+        if old and len(moved := members[anchors.differ(old, members)]):
             self._follow(moved, old)
         if anchors.tight and self.entries["same_y"].any():
             self.update(~self.entries["same_y"])
@@ -158,6 +158,8 @@ class WorkingSets:
             "entries": {name: self.entries[name].copy() for name in ENTRY.names or ()},
             "costs": self.costs,
             "gram": self.gram[: self.gram_starts[-1]],
+            "products": self.products.state(),
+            "anchors": self.anchors and _saved(self.anchors),
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
@@ -166,9 +168,11 @@ class WorkingSets:
         for name, values in state["entries"].items():
             entries[name] = values
         self._hold(entries)
-        self.gram = state["gram"]
+        self.gram, anchors = state["gram"], state["anchors"]
+        self.anchors = anchors and Anchors(Rows(**anchors["features"]), anchors["codes"])
+        self.products.restore(state["products"])
 
-    def _follow(self, moved: IntArray, old: Anchors | None) -> None:
+    def _follow(self, moved: IntArray, old: Anchors) -> None:
         """Give these samples their new anchors, and forget the old ones' products."""
         groups = self.groups[moved]
         self.entries["slot"][self.starts[groups]] = self._anchor_slots(moved)
@@ -219,6 +223,15 @@ class WorkingSets:
 
     def _sum(self, entries: AnyArray) -> FloatArray:
         return self.pool.rows.weighted_sum(-entries["weight"], entries["slot"])[: self.width]
+
+
+def _saved(anchors: Anchors) -> dict[str, Any]:
+    """Enough for `Anchors.differ`. Features that stay with the batches are known by their codes."""
+    features, codes = anchors.features, anchors.codes
+    return {
+        "features": vars(features if type(features) is Rows else no_rows(features.length)),
+        "codes": np.empty(0) if codes.dtype == object else codes,
+    }
 
 
 def _by_group(anchors: AnyArray, candidates: AnyArray) -> AnyArray:

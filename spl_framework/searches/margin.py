@@ -75,6 +75,11 @@ class MarginSearch(ProblemSearch):
         super().__init__(problem, emit, baseline, max_iterations)
 
     @property
+    def converged(self) -> bool:
+        # An algorithm may stop pacing before all samples are in. Its next step was then a loose one.
+        return super().converged and (self.all_easy or self._stages[-2:-1] != ["self-paced"])
+
+    @property
     def _step_tolerance(self) -> float:
         """Looser while self-pacing stands far above the best objective, for such a w is only a step on the way."""
         on_the_way = self._stages[-1:] == ["self-paced"] and not self.all_easy
