@@ -35,7 +35,8 @@ class Dual:
 
     def start(self, problem: Problem) -> ConvexSolve:
         options = self.options
-        if (count := min(options.shards, problem.n)) > 1:
+        if options.shards > 1:  # Even with one sample, so that what a solve offers does not depend on the data.
+            count = min(options.shards, problem.n)
             return ShardedSolve(problem.split(count, functools.partial(Shard, options.memory)), options.max_passes)
         return DualSolve(problem, options)
 

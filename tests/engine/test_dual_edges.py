@@ -101,3 +101,11 @@ def test_a_loose_step_does_not_end_a_descent_that_follows_unfinished_pacing():
     exact = resolve("qp", "dual").start(problem).solve(problem.initial_anchors(), np.ones(60), 1e-6)
     assert problem.objective(last.model) <= problem.objective(exact.w) + problem.tolerance
     assert run.count("descent") == 2
+
+
+def test_a_sharded_solve_offers_the_same_for_one_sample():
+    problem = problem_of(SparseBags, bags(n=1))
+    whole, sharded = (resolve("qp", f"dual:shards={count}").start(problem) for count in (1, 2))
+    assert not isinstance(sharded, splf.KeepsState)
+    step = problem.initial_anchors(), np.ones(1), 1e-8
+    assert sharded.solve(*step).w == pytest.approx(whole.solve(*step).w, abs=1e-3)
