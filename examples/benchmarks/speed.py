@@ -131,9 +131,9 @@ def profile(data: Path, _: Path) -> None:
         train(dataset.task, dataset, **vars(plan))
 
         def timed(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
-            def call(*arguments: Any) -> Any:
+            def call(*arguments: Any, **named: Any) -> Any:
                 started, inner = time.perf_counter(), sum(spent.values())
-                answer = method(*arguments)
+                answer = method(*arguments, **named)
                 spent[name] += time.perf_counter() - started - (sum(spent.values()) - inner)
                 return answer
 
