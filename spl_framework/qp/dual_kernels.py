@@ -98,15 +98,17 @@ def improve(
                 enough, largest = 0.1 * difference, max(largest, difference)
             for side in range(2):
                 end, spread_out = up if side else down, False
+                slot = entries[first + end].slot
+                empty = reads[1][slot] == reads[1][slot + 1]
                 for k in range(size):
                     if gram[base + end * size + k] != gram[base + end * size + k]:
                         if not spread_out:
-                            add(writes, entries[first + end].slot, 1.0, scratch)
+                            add(writes, slot, 1.0, scratch)
                             spread_out = True
-                        product = dot(reads, entries[first + k].slot, scratch)
+                        product = 0.0 if empty else dot(reads, entries[first + k].slot, scratch)
                         gram[base + end * size + k] = gram[base + k * size + end] = product
                 if spread_out:
-                    clear(writes, entries[first + end].slot, scratch)
+                    clear(writes, slot, scratch)
             ups, downs = base + up * size, base + down * size
             curvature = gram[ups + up] + gram[downs + down] - 2 * gram[ups + down]
             move = entries[first + down].weight + (0.0 if down else cost)

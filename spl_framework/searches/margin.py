@@ -69,9 +69,11 @@ class MarginSearch(ProblemSearch):
         self._redraws_left = _MOST_REDRAWS * (problem.rng.bit_generator.state != undrawn)
         # With more features than samples, a sample's own share of w decides its h. With sparse ones, making a whole
         # w for each sample would dwarf the inference.
-        dense = not len(self._anchors.features.take(np.arange(min(problem.n, 8))).columns)
-        self._learns_by_heart = no_shares is None and problem.n_features > problem.n and dense
-        self._explore_rounds = _EXPLORE_ROUNDS * self._learns_by_heart if aids.explore is None else aids.explore
+        some = self._anchors.features.take(np.arange(0, problem.n, -(-problem.n // 64)))
+        self._learns_by_heart = no_shares is None and problem.n_features > problem.n and not len(some.columns)
+        # Where w is long only for its many classes, a w for each sample would cost the square of their number.
+        worth_exploring = self._learns_by_heart and some.lengths.max() > problem.n / 2
+        self._explore_rounds = _EXPLORE_ROUNDS * bool(worth_exploring) if aids.explore is None else aids.explore
         super().__init__(problem, emit, baseline, max_iterations)
 
     @property

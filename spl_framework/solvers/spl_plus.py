@@ -12,7 +12,9 @@ class SPLPlus(SPL):
     class Options(SPL.Options):
         tight: bool | None = option(None, "Use the tight bound. Auto: where it is supported.")
         explore: int | None = option(
-            None, "Rounds of leave-one-out imputation. Auto: 12 where dense features outnumber samples.", minimum=0
+            None,
+            "Rounds of leave-one-out imputation. Auto: 12 where dense vectors are long for so few samples.",
+            minimum=0,
         )
         moves: bool | None = option(None, "Try the task's moves. Auto: where it proposes any.")
         balance: bool | None = option(None, "Take the same share of every class. Auto: where there are classes.")  # type: ignore[assignment]

@@ -3,6 +3,7 @@ import pytest
 from toys import Bags, FastBags, bags
 
 import spl_framework as splf
+from spl_framework.testing import check
 
 
 @pytest.mark.parametrize("task", [FastBags, Bags])
@@ -23,3 +24,8 @@ def test_jobs_do_not_change_a_sharded_result(solver):
 def test_more_shards_than_samples_are_one_for_each():
     many, each = (splf.train(FastBags, bags(n=3), "cccp", qp=f"dual:shards={k}", C=1) for k in (50, 3))
     assert many.converged and np.array_equal(many.w, each.w)
+
+
+@pytest.mark.slow
+def test_the_sharded_dual_keeps_the_laws():
+    assert all(report.passed for report in check("dual", options={"shards": 2}, examples=4))

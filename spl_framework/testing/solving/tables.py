@@ -1,7 +1,7 @@
 """The solvers' bench: problems small enough to write out in full, with optima found without the engine."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -145,7 +145,9 @@ class _BatchedTask(_TableTask):
     batch_size = 100
 
     def batch(self, samples: Sequence[Sample]) -> "_BatchedTask":
-        return self
+        table, own = self.table, [sample.x for sample in samples]
+        narrowed = replace(table, features=table.features[own], losses=table.losses[own], labels=table.labels[own])
+        return _BatchedTask(narrowed)
 
     def encode(self, x: int, y: int, h: int) -> int:
         return y * self.table.features.shape[2] + h
