@@ -29,7 +29,10 @@ MODELS = Path(__file__).parents[1] / "models"
 TASKS = ("coref", "digits", "motif", "objects")
 MODULES = (
     "spl_framework",
-    *(f"spl_framework.{name}" for name in ("files", "datasets", "linalg", "pretrained", "testing", "sklearn", "report", "scaffold")),
+    *(
+        f"spl_framework.{name}"
+        for name in ("files", "datasets", "linalg", "pretrained", "testing", "sklearn", "report", "scaffold")
+    ),
     *(f"splf_{task}" for task in (*TASKS, "chain", "table")),
 )
 SPECIAL_METHODS = {"__call__", "__len__", "__iter__", "__getitem__", "__matmul__", "__enter__", "__exit__"}
