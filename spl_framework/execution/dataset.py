@@ -79,10 +79,6 @@ class Dataset(AbstractContextManager["Dataset"]):
         return join(self._spread("differences", rows, (codes, anchors), ()) or [no_rows(self.length)])
 
     @functools.cached_property
-    def weights(self) -> FloatArray:
-        return np.fromiter((sample.weight for sample in self.samples), np.float64, len(self.samples))
-
-    @functools.cached_property
     def subtracts(self) -> bool:
         return self.dispatcher.run([Call(0, "subtracts", ())])[0]
 

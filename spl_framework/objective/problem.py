@@ -52,7 +52,7 @@ class Problem:
     ) -> None:
         self._oracle, self._dataset, self._start, self._on_objective = oracle, oracle.dataset, start, on_objective
         self.n, self.n_features, self.C, self.epsilon = oracle.n, oracle.dataset.length, C, epsilon
-        self.sample_weights: FloatArray = self._dataset.weights.copy()
+        self.sample_weights: FloatArray = np.array([sample.weight for sample in self._dataset.samples], np.float64)
         self.rng, self.saved = np.random.default_rng(seed), saved
         self.task_name, self.supports_tight_bound = oracle.task_name, oracle.finds_rivals
         self.structured = not self._dataset.numbered

@@ -226,12 +226,11 @@ class WorkingSets:
 
 
 def _saved(anchors: Anchors) -> dict[str, Any]:
-    """Enough for `Anchors.differ`. Features that stay with the batches are known by their codes."""
+    """Enough for `Anchors.differ`. Features that stay with the batches are known by their codes, if those are plain."""
     features, codes = anchors.features, anchors.codes
-    return {
-        "features": vars(features if type(features) is Rows else no_rows(features.length)),
-        "codes": np.empty(0) if codes.dtype == object else codes,
-    }
+    if type(features) is Rows or codes.dtype == object:
+        return {"features": vars(Rows(*features.store, features.length)), "codes": np.empty(0)}
+    return {"features": vars(no_rows(features.length)), "codes": codes}
 
 
 def _by_group(anchors: AnyArray, candidates: AnyArray) -> AnyArray:
