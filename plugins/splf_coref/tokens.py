@@ -48,7 +48,7 @@ _HYPHENS = ("-", "‐", "‑")
 # A corpus that splits at hyphens still keeps these with their word.
 _PREFIXES = regex.compile("(?i)anti|co|counter|cross|de|e|ex|mid|mini|multi|neo|non|pan|post|pre|pro|re|semi|sub|un")
 _CLOSING = frozenset(("”", "’", "»", ")", "]", '"', "'", "''", "_", "*"))
-_STRAIGHT = str.maketrans("“”‘’", "\"\"''")
+STRAIGHT = str.maketrans("“”‘’", "\"\"''")
 _TREEBANK = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
 _NO_SPACE_BEFORE = regex.compile(r"[.,;:!?%)\]}”’»]+|''|(?i:n['’]t|['’](?:s|d|ll|re|ve|m))")
 _NO_SPACE_AFTER = frozenset(("(", "[", "{", "“", "‘", "«", "``", "`", "$", "£"))
@@ -76,7 +76,7 @@ class Habits(NamedTuple):
         whole = sum(count for word, count in words.items() if "-" in word and regex.search(r"\w-\w", word))
         return cls(
             splits_hyphens=words["-"] > whole,
-            straight_quotes=all(word.isascii() or word == word.translate(_STRAIGHT) for word in words),
+            straight_quotes=all(word.isascii() or word == word.translate(STRAIGHT) for word in words),
             treebank_quotes=words["``"] > words['"'] + words["“"],
             treebank_brackets=words["-LRB-"] > words["("],
         )
@@ -191,7 +191,7 @@ def _spelled(paragraph: str, start: int, stop: int, habits: Habits) -> str:
         return "``" if opens else "''"
     if habits.treebank_brackets:
         word = _TREEBANK.get(word, word)
-    return word.translate(_STRAIGHT) if habits.straight_quotes else word
+    return word.translate(STRAIGHT) if habits.straight_quotes else word
 
 
 def detokenise(tokens: Sequence[Token]) -> tuple[str, IntArray]:

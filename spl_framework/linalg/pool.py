@@ -64,8 +64,7 @@ class Pool:
 def _with_room(array: AnyArray, used: int, needed: int) -> AnyArray:
     if needed <= len(array):
         return array
-    larger = np.empty(
-        max(2 * needed, min(16 * needed, 2**25)), array.dtype
-    )  # Pages that are never touched cost nothing.
+    # Pages that are never touched cost nothing.
+    larger = np.empty(max(2 * needed, min(16 * needed, 2**25)), array.dtype)
     larger[:used] = array[:used]
     return larger

@@ -180,7 +180,7 @@ def differences(first: Rows, second: Rows, rows: IntArray) -> BoolArray:
 def subtract(first: Rows, second: Rows, rows: IntArray) -> Rows:
     """Row r of the first less row ``rows[r]`` of the second, with each column once and no zeros."""
     first, second = alike([spread(first), spread(second)])
-    room = len(first.values) + int(np.diff(second.bounds)[rows].sum())
+    room = len(first.values) + int(second.lengths[rows].sum())
     values, columns, bounds = np.empty(room, first.values.dtype), np.empty(room, np.int32), _bounds(first.offsets * 0)
     # Pages that are never touched cost nothing, so this follows the non-zeros too.
     scratch = np.zeros(first.length)
@@ -198,7 +198,7 @@ def mix(source: Rows, rows: IntArray, groups: IntArray, shares: FloatArray) -> R
         mixture = csr_array((shares.astype(source.values.dtype), (groups, rows)), (count, len(source)))
         return Rows.of(mixture @ sparse, source.length)
     lengths, offsets, places = np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(len(source), np.int64)
-    np.maximum.at(lengths, groups, np.diff(source.bounds)[rows])
+    np.maximum.at(lengths, groups, source.lengths[rows])
     bounds = _bounds(lengths)
     offsets[groups], places[rows] = source.offsets[rows], bounds[groups]
     # Seen with each row at its group's place in the new store, the mixture is one weighted sum.
@@ -210,7 +210,7 @@ def spread(rows: Rows) -> Rows:
     """The same rows with a column for each value."""
     if len(rows.columns) or not len(rows.values):
         return rows
-    columns = np.arange(len(rows.values)) + np.repeat(rows.offsets - rows.bounds[:-1], np.diff(rows.bounds))
+    columns = np.arange(len(rows.values)) + np.repeat(rows.offsets - rows.bounds[:-1], rows.lengths)
     return Rows(rows.values, rows.bounds, np.zeros_like(rows.offsets), columns.astype(np.int32), rows.length)
 
 

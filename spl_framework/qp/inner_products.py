@@ -46,7 +46,7 @@ class InnerProducts:
             self.table = table
         self.blocks, self.places = blocks, np.concatenate([self.places, np.empty(len(rows) - known, np.int64)])
         for block in np.unique(blocks[known:]).tolist():
-            self._extend(block, rows, known, width)
+            self._extend(block, rows, known)
         return True
 
     def retain(self, slots: IntArray) -> None:
@@ -79,8 +79,8 @@ class InnerProducts:
     def restore(self, state: Mapping[str, Any]) -> None:
         vars(self).update(state, vectors={})
 
-    def _extend(self, block: int, rows: Rows, known: int, width: int) -> None:
-        members = np.flatnonzero(self.blocks == block)
+    def _extend(self, block: int, rows: Rows, known: int) -> None:
+        members, width = np.flatnonzero(self.blocks == block), self.width
         old, count = int(np.searchsorted(members, known)), len(members)
         vectors = self.vectors.get(block, np.empty((0, width)))
         held = min(old, len(vectors))  # A restored block has none.

@@ -12,6 +12,7 @@ import numpy as np
 from spl_framework import AnyArray, InputError, IntArray
 from spl_framework.pretrained import Pretrained, cached_arrays
 from splf_coref.documents import Document
+from splf_coref.tokens import STRAIGHT
 
 _RECIPE = "coref words, version 1"
 PASSAGE = 4096
@@ -19,7 +20,6 @@ PASSAGE = 4096
 _CONTEXT = 64  # Words on each side of a passage.
 _WINDOW = 512
 _MOST_PIECES = 16
-_STRAIGHT = str.maketrans("“”‘’", "\"\"''")
 _CLINGS = re.compile(r"[.,;:!?)\]”’%]+|['’](s|d|m|ll|re|ve)|n['’]t|-", re.IGNORECASE)
 _OPENS = frozenset("“‘([-")
 
@@ -94,7 +94,7 @@ def _read(tokeniser: Any, network: Any, window: int, words: Sequence[str]) -> An
 def _as_written(words: Sequence[str]) -> list[str]:
     """Each word with the space that running text would have before it, which some tokenisers read."""
     return [
-        ("" if _CLINGS.fullmatch(word) or last in _OPENS else " ") + word.translate(_STRAIGHT)
+        ("" if _CLINGS.fullmatch(word) or last in _OPENS else " ") + word.translate(STRAIGHT)
         for last, word in zip(["", *words], words, strict=False)
     ]
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -86,7 +86,7 @@ NOUNS = _classes(
     place="place spot school college university church prison station market theatre club hospital",
     vehicle="ship boat vessel steamer schooner carriage coach cart wagon car train cab",
 )
-ANIMATE = _words("he she person")
+ANIMATE = word_set("he she person")
 
 IRREGULAR_PLURALS = {"men": "man", "women": "woman", "children": "child", "people": "person", "folk": "person"} | {
     "gentlemen": "gentleman",
@@ -103,16 +103,16 @@ DETERMINERS = _classes(
     number="one two three four five six seven eight nine ten twelve twenty hundred half",
 )
 
-PREPOSITIONS = _words(
+PREPOSITIONS = word_set(
     "of in on at with from to for by about near under over into upon without within between among amongst behind "
     "before after through across round around beyond along towards toward against beside above below like than as"
 )
-LOCATIVES = _words("in at into near through across towards toward throughout within reached")
-RELATIVES = _words("who whom whose which that where when whence wherein")
-LINKING = _words("is was are were be been am 's ’s 'm ’m 're ’re as become became called named")
-AUXILIARIES = _words("is was are were am has had have do does did will would shall should can could may might must")
+LOCATIVES = word_set("in at into near through across towards toward throughout within reached")
+RELATIVES = word_set("who whom whose which that where when whence wherein")
+LINKING = word_set("is was are were be been am 's ’s 'm ’m 're ’re as become became called named")
+AUXILIARIES = word_set("is was are were am has had have do does did will would shall should can could may might must")
 
-SPEECH_VERBS = _words(
+SPEECH_VERBS = word_set(
     "said says say cried asked replied answered exclaimed returned continued added observed remarked whispered "
     "murmured muttered shouted called inquired enquired demanded repeated resumed rejoined declared began went "
     "retorted responded interrupted interposed protested explained suggested pursued sighed laughed thought "

@@ -8,19 +8,15 @@ from spl_framework import IntArray
 from splf_coref.chains import NamedText, agrees, usual_pronoun
 from splf_coref.documents import Document
 from splf_coref.features import lexicon
+from splf_coref.features.lexicon import word_set
 from splf_coref.features.mentions import word_at
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 # "I" and "you" would need their verbs changed, and a reflexive would give "Anne hurt Anne".
-_PLAIN = _words("he him she her it they them")
-_POSSESSIVE = _words("his hers its their theirs")
+_PLAIN = word_set("he him she her it they them")
+_POSSESSIVE = word_set("his hers its their theirs")
 _CONTRACTIONS = {"'ll": "will", "'ve": "have", "'re": "are", "'d": "would", "'s": "is"}
-_ADVERBS = _words("not never ever just already always only also all both once often still quite rather sooner")
-_PARTICIPLES = _words(
+_ADVERBS = word_set("not never ever just already always only also all both once often still quite rather sooner")
+_PARTICIPLES = word_set(
     "been had got gotten gone done seen known taken given come become made said told thought found left lost heard "
     "brought bought caught felt kept met paid sent spent won written spoken forgotten fallen grown begun broken "
     "chosen driven eaten drawn thrown worn slept stood understood meant taught held sat sold built better best"
@@ -30,16 +26,16 @@ _NEVER_OWNED = (
     | lexicon.RELATIVES
     | (lexicon.AUXILIARIES - {"will", "might"})
     | (frozenset(lexicon.PRONOUNS) - {"one"})
-    | _words(
+    | word_set(
         "the a an another some any no all and or but nor so if because while until till since though although how why "
         "what whether again away out up down off too now then not yet once alone anything something nothing enough "
         "well ever never always often soon also either aside ashore today yesterday tomorrow be go come feel know see "
         "everywhere anywhere somewhere nowhere everything here upstairs downstairs"
     )
 )
-_OWNED_UNLESS_LAST = _words("very more most much quite last next")
-_OWNED_IN_LY = _words("family lovely only early daily lonely friendly holy ugly silly belly reply elderly melancholy")
-_TAKE_TWO_OBJECTS = _words("let lets letting bade give gives gave given giving wish wished help helps helped helping")
+_OWNED_UNLESS_LAST = word_set("very more most much quite last next")
+_OWNED_IN_LY = word_set("family lovely only early daily lonely friendly holy ugly silly belly reply elderly melancholy")
+_TAKE_TWO_OBJECTS = word_set("let lets letting bade give gives gave given giving wish wished help helps helped helping")
 
 
 def write(clustered: Sequence[tuple[Document, IntArray]]) -> str | list[tuple[str, bytes]]:
