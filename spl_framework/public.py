@@ -9,6 +9,7 @@ from spl_framework.core.errors import DataWarning, InputError, PluginError, Splf
 from spl_framework.core.history import Run, Step, Summary
 from spl_framework.core.options import option
 from spl_framework.core.samples import Format, Prediction, Preset, Reading, Results, Sample, Source
+from spl_framework.core.spool import Spool
 from spl_framework.experiments.comparison import Comparison
 from spl_framework.experiments.grid import compare
 from spl_framework.experiments.runs import Outcome

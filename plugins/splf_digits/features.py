@@ -9,9 +9,9 @@ import numpy as np
 from spl_framework import AnyArray, FloatArray
 from splf_digits.gradients import HISTOGRAM_LENGTH, gradient_histograms
 from splf_digits.options import DigitsOptions
-from splf_digits.rotation import PIXELS, rotate, rotation_matrix
+from splf_digits.rotation import PIXELS, rotate
 
-_CHUNK = 64  # Few enough images that their rotated copies stay in the processor's cache.
+_CHUNK = 128  # Few enough images that their rotated copies stay in the processor's cache.
 _PCA_HISTOGRAMS = 20_000
 
 
@@ -59,7 +59,11 @@ class Features:
             described = rotate(pixels, degrees)
             if self.options.features == "gradients":
                 described = gradient_histograms(described)
-            vectors[:, h] = (described - self.projection.mean) @ self.projection.axes if self.projection else described
+            if self.projection:
+                described -= self.projection.mean
+                np.matmul(described, self.projection.axes, out=vectors[:, h])
+            else:
+                vectors[:, h] = described
 
     @cached_property
     def _ending(self) -> FloatArray:
@@ -71,10 +75,8 @@ class Features:
     def _folded(self) -> tuple[FloatArray, FloatArray]:
         """Rotation and PCA are both linear, so one product gives the components of every angle."""
         assert self.projection
-        axes = self.projection.axes
-        return np.hstack(
-            [rotation_matrix(angle).T @ axes for angle in self.options.degrees]
-        ), self.projection.mean @ axes
+        axes, each_pixel = self.projection.axes, np.eye(PIXELS, dtype=np.float32, order="F")
+        return np.hstack([rotate(each_pixel, a) @ axes for a in self.options.degrees]), self.projection.mean @ axes
 
 
 def _scaled(images: AnyArray) -> FloatArray:

@@ -16,8 +16,11 @@ HISTOGRAM_LENGTH = GRID * GRID * DIRECTIONS
 _AXES = [(1, 1, 1, -1), (-1, 1, -1, -1), (1, 1, -1, 1), (1, -1, -1, -1)]
 _DIAGONALS = [(2**0.5 * x, 0, 0, 2**0.5 * y) for y in (1, -1) for x in (1, -1)]
 _FORMS = np.array(_AXES + _DIAGONALS, np.float32)
-# The share of each inner row of pixels, or column, in its two nearest cells.
-_SHARES = np.maximum(1 - abs((np.arange(1, SIDE - 1) + 0.5) / CELL - 0.5 - np.arange(GRID)[:, None]), 0, dtype="f4")
+_INNER, _ONES = SIDE - 2, np.ones(HISTOGRAM_LENGTH, np.float32)
+# For each inner row or column of pixels: the first of its two nearest cells, and its shares in both.
+_PLACES = (np.arange(1, SIDE - 1) + 0.5) / CELL - 0.5
+_FIRSTS = _PLACES.clip(0, GRID - 2).astype(np.uint32)
+_SHARES = np.maximum(1 - abs(_PLACES[:, None] - _FIRSTS[:, None] - np.arange(2)), 0, dtype=np.float32)
 
 
 def gradient_histograms(pixels: FloatArray) -> FloatArray:
@@ -25,33 +28,46 @@ def gradient_histograms(pixels: FloatArray) -> FloatArray:
 
     So every image that is not blank gives a vector of length 1, however faint or bold it is.
     """
-    images = np.ascontiguousarray(pixels.T, np.float32).reshape(SIDE, SIDE, -1)
-    # A spare cell on each side takes the votes that fall off the grid, which keeps tests out of the loop.
-    lines = np.zeros((SIDE - 2, GRID + 2, DIRECTIONS, len(pixels)), np.float32)
-    _vote(images, _FORMS, np.empty((2, len(pixels)), np.float32), lines)
-    cells = (_SHARES @ lines.reshape(SIDE - 2, -1)).reshape(GRID, GRID + 2, -1)
-    votes = cells[:, 1:-1].reshape(HISTOGRAM_LENGTH, -1)
-    votes *= 1 / np.maximum(votes.sum(axis=0), 1e-6)
+    count = len(pixels)
+    images = np.require(pixels.T, np.float32, ("C", "W")).reshape(SIDE, -1)
+    dx, dy = np.empty((2, _INNER, _INNER * count), np.float32)
+    _sobel(images, np.uint64(count), dx, dy)
+    bands, cells = np.empty((GRID, _INNER * count), "f4"), np.zeros((GRID, GRID, DIRECTIONS, count), "f4")
+    for direction in range(DIRECTIONS):
+        bands.fill(0)
+        _vote(dx, dy, direction, bands, bands.reshape(GRID, _INNER, count), cells)
+    votes = cells.reshape(HISTOGRAM_LENGTH, count)
+    votes *= 1 / np.maximum(_ONES @ votes, 1e-6)
     return np.sqrt(votes, out=votes).T
 
 
 @kernel
-def _vote(images: FloatArray, forms: FloatArray, gradient: FloatArray, lines: FloatArray) -> None:
-    """Split each Sobel gradient among its directions and the two nearest cells of its row. Images are vector lanes."""
-    zero, one, two = np.float32(0), np.float32(1), np.float32(2)
-    for row in range(SIDE - 2):
-        for column in range(SIDE - 2):
-            for i in range(images.shape[2]):
-                falling = images[row + 2, column + 2, i] - images[row, column, i]
-                rising = images[row, column + 2, i] - images[row + 2, column, i]
-                gradient[0, i] = falling + rising + two * (images[row + 1, column + 2, i] - images[row + 1, column, i])
-                gradient[1, i] = falling - rising + two * (images[row + 2, column + 1, i] - images[row, column + 1, i])
-            left, further = (column + 1 + CELL // 2) // CELL, np.float32(((column + 1 + CELL // 2) % CELL + 0.5) / CELL)
-            for k in range(DIRECTIONS):
-                a, b, c, d = forms[k, 0], forms[k, 1], forms[k, 2], forms[k, 3]
-                for i in range(images.shape[2]):
-                    first, second = a * gradient[0, i] + b * gradient[1, i], c * gradient[0, i] + d * gradient[1, i]
-                    part = first if first < second else second
-                    part = part if part > zero else zero
-                    lines[row, left, k, i] += (one - further) * part
-                    lines[row, left + 1, k, i] += further * part
+def _sobel(images: FloatArray, step: np.uint64, dx: FloatArray, dy: FloatArray) -> None:
+    """A row holds a pixel of every image, and `step` places on the next. So images are vector lanes."""
+    for row in range(_INNER):
+        for left in range(np.uint64(dx.shape[1])):
+            middle, right = left + step, left + step + step
+            falling, rising = images[row + 2, right] - images[row, left], images[row, right] - images[row + 2, left]
+            across, down = images[row + 1, right] - images[row + 1, left], images[row + 2, middle] - images[row, middle]
+            dx[row, left], dy[row, left] = falling + rising + across + across, falling - rising + down + down
+
+
+@kernel
+def _vote(dx: FloatArray, dy: FloatArray, k: int, bands: FloatArray, by_column: FloatArray, cells: FloatArray) -> None:
+    """Split each gradient's part in direction k between two bands, and then between two cells of each band."""
+    a, b, c, d, zero = _FORMS[k, 0], _FORMS[k, 1], _FORMS[k, 2], _FORMS[k, 3], np.float32(0)
+    for row in range(_INNER):
+        band, near, far = _FIRSTS[row], _SHARES[row, 0], _SHARES[row, 1]
+        for i in range(dx.shape[1]):
+            first, second = a * dx[row, i] + b * dy[row, i], c * dx[row, i] + d * dy[row, i]
+            part = first if first < second else second
+            part = part if part > zero else zero
+            bands[band, i] += near * part
+            bands[band + 1, i] += far * part
+    for row in range(GRID):
+        for column in range(_INNER):
+            cell, near, far = _FIRSTS[column], _SHARES[column, 0], _SHARES[column, 1]
+            for i in range(cells.shape[3]):
+                part = by_column[row, column, i]
+                cells[row, cell, k, i] += near * part
+                cells[row, cell + 1, k, i] += far * part

@@ -44,7 +44,7 @@ def read_samples(reading: Reading, options: DigitsOptions, turns_emnist: bool) -
     samples = [sample for source in reading.sources for sample in _read_source(source, reading, options, turns_emnist)]
     if options.classes:
         samples = _of_classes(samples, options.classes, reading)
-    if blank := [sample.name for sample in samples if not sample.x.any()]:
+    if blank := [sample.name for sample in samples if not np.count_nonzero(sample.x)]:
         warn(f"{len(blank):,} image(s) are blank, such as {blank[0]}; transparent parts count as white")
     return samples
 

@@ -40,14 +40,16 @@ def discover(
 
     Of too many sequences, the first are searched first, since peaks come strongest first, and then an even sample.
     """
-    held, samples = held_out(sequences, groups), _samples(sequences, is_bound)
+    samples = _samples(sequences, is_bound)
+    sampled = sorted({row for rows in samples for row in rows})
+    texts, kin = {row: sequences[row] for row in sampled}, {row: groups[row] for row in sampled}
+    held = np.zeros(len(sequences), np.bool_)
+    held[sampled] = held_out(list(texts.values()), list(kin.values()))
     found: list[Found] = []
     failed: list[Found] = []
     erased: list[Seed] = []
     for rows in samples:
-        search = _Search(
-            [sequences[row] for row in rows], is_bound[rows], [groups[row] for row in rows], held[rows], strands, width
-        )
+        search = _Search([texts[r] for r in rows], is_bound[rows], [kin[r] for r in rows], held[rows], strands, width)
         for seed in erased:
             search.erase(seed)
         while len(found) < most and len(erased) - len(found) <= _MOST_COPIES:
@@ -77,7 +79,7 @@ def is_shifted_copy(one: FloatArray, other: FloatArray, strands: int) -> bool:
 
 
 def _samples(sequences: Sequence[str], is_bound: BoolArray) -> list[list[int]]:
-    bound, control = np.flatnonzero(is_bound).tolist(), np.flatnonzero(~is_bound).tolist()
+    bound, control = (np.flatnonzero(side).data for side in (is_bound, ~is_bound))
     most = max(int(_MOST_BASES / max(sum(map(len, sequences)) / len(sequences), 30)), _FEWEST_SEQUENCES)
     evenly = [*thinned(bound, most), *thinned(control, most)]
     if len(bound) <= most:

@@ -1,13 +1,14 @@
 """From the files that a user names to labelled, weighted samples."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
 
-from spl_framework import InputError, Reading, Sample, Source, warn
+from spl_framework import InputError, Reading, Sample, Source, Spool, warn
 from spl_framework.files import list_files, plain_suffix
 from splf_motif.alphabet import BOUND, CONTROL
 from splf_motif.genome import Genome, open_genome
@@ -18,7 +19,7 @@ from splf_motif.options import MotifOptions
 from splf_motif.peak_files import PEAK_SUFFIXES, holds_peaks
 from splf_motif.peaks import read_peaks
 from splf_motif.records import Records, read_unless_table
-from splf_motif.regions import Region, overlap_groups, region_named
+from splf_motif.regions import Region, names_a_region, overlap_groups, region_named
 from splf_motif.shuffle import shuffled
 from splf_motif.tables import read_sequence_table
 
@@ -27,15 +28,15 @@ _ENOUGH_CONTROLS = 2000
 _MOST_SHUFFLES = 10
 
 
-def read_sequences(reading: Reading, options: MotifOptions) -> list[Sample]:
+def read_sequences(reading: Reading, options: MotifOptions) -> Sequence[Sample]:
     with open_genome(options.genome) if options.genome else nullcontext() as genome:
         return _read_samples(reading, options, genome)
 
 
-def _read_samples(reading: Reading, options: MotifOptions, genome: Genome | None) -> list[Sample]:
+def _read_samples(reading: Reading, options: MotifOptions, genome: Genome | None) -> Sequence[Sample]:
     with_labels = reading.purpose != "predict"
     files = [
-        _read_file(path, source.label, options, genome, with_labels)
+        _read_file(path, source.label, options, genome, with_labels, reading.on_disk)
         for source in reading.sources
         for path in _paths(source, genome is not None)
     ]
@@ -44,22 +45,31 @@ def _read_samples(reading: Reading, options: MotifOptions, genome: Genome | None
 
     if options.positives and not any(file.is_array for file in files):
         warn(f"the option positives has no effect on {files[0].path}, which is not read as an array of intensities")
-    samples, extents = _ranked_and_grouped(_labelled(files, options), files)
-    classes = {sample.y for sample in samples}
-    if options.controls == "matched" and CONTROL in classes:
+    classes = _classes(files, options)
+    sizes = Counter(chain(*classes))
+    if options.controls == "matched" and CONTROL in sizes:
         warn("the option controls has no effect, since the data has controls of its own")
-    if classes == {BOUND} and options.controls == "matched":
-        samples += _matched_controls(samples, extents, genome, reading)
-    elif classes == {BOUND}:
-        samples += _shuffled_controls(samples, reading, options)
-    elif classes == {CONTROL} and reading.purpose == "train":
+    if BOUND not in sizes and reading.purpose == "train":
         raise InputError("every sequence is a control; add bound ones, as in --data bound=peaks.fa")
-    if options.balance:
-        sizes = Counter(sample.y for sample in samples)
-        weights = {name: len(samples) / (len(sizes) * size) for name, size in sizes.items()}
-        for sample in samples:
-            sample.weight = weights[sample.y]
+    sequences, names = chain(*(file.sequences for file in files)), chain(*(file.names for file in files))
+    if CONTROL in sizes and not any(file.extents or any(map(names_a_region, file.names)) for file in files):
+        # With no controls to make and no overlaps to find, no sample needs another.
+        weights = map(_weights(sizes, options).__getitem__, chain(*classes))
+        return (Spool if reading.on_disk else list)(map(Sample, sequences, chain(*classes), weights, names))
+
+    samples, extents = _ranked_and_grouped(list(map(Sample, sequences, chain(*classes), repeat(1.0), names)), files)
+    if CONTROL not in sizes and options.controls == "matched":
+        samples += _matched_controls(samples, extents, genome, reading)
+    elif CONTROL not in sizes:
+        samples += _shuffled_controls(samples, reading, options)
+    by_class = _weights(Counter(sample.y for sample in samples), options)
+    for sample in samples:
+        sample.weight = by_class[sample.y]
     return samples
+
+
+def _weights(sizes: Counter[str], options: MotifOptions) -> dict[str, float]:
+    return {name: sizes.total() / (len(sizes) * size) if options.balance else 1.0 for name, size in sizes.items()}
 
 
 def _paths(source: Source, has_genome: bool) -> list[Path]:
@@ -77,11 +87,11 @@ def _paths(source: Source, has_genome: bool) -> list[Path]:
 
 
 def _read_file(
-    path: Path, label: str | None, options: MotifOptions, genome: Genome | None, with_labels: bool
+    path: Path, label: str | None, options: MotifOptions, genome: Genome | None, with_labels: bool, on_disk: bool
 ) -> Records:
     if plain_suffix(path) in (".bb", ".bigbed", ".bignarrowpeak"):
         raise InputError("this is bigBed; convert it with bigBedToBed", path)
-    records = read_unless_table(path)
+    records = read_unless_table(path, on_disk)
     if records is None and holds_peaks(path, genome is not None):
         if genome is None:
             raise InputError(
@@ -95,7 +105,8 @@ def _read_file(
     return records
 
 
-def _labelled(files: list[Records], options: MotifOptions) -> list[Sample]:
+def _classes(files: list[Records], options: MotifOptions) -> list[list[str]]:
+    """Of each file's sequences."""
     classes = classes_of(files, options.bound)
     unlabelled = [file for file in files if file.labels is None]
     if len(unlabelled) > 1 or (unlabelled and BOUND in classes.values()):
@@ -104,12 +115,7 @@ def _labelled(files: list[Records], options: MotifOptions) -> list[Sample]:
             "label each file, as in --data bound=peaks.fa --data control=flanks.fa",
             unlabelled[-1].path,
         )
-
-    def samples_of(file: Records) -> Iterator[Sample]:
-        for number, (name, x) in enumerate(zip(file.names, file.sequences, strict=True)):
-            yield Sample(x, BOUND if file.labels is None else classes[file.labels[number]], name=name)
-
-    return [sample for file in files for sample in samples_of(file)]
+    return [[BOUND] * len(f.sequences) if f.labels is None else [classes[label] for label in f.labels] for f in files]
 
 
 def _ranked_and_grouped(samples: list[Sample], files: list[Records]) -> tuple[list[Sample], list[Region | None]]:

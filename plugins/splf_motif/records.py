@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from spl_framework import InputError
+from spl_framework import InputError, Spool
 from spl_framework.files import read_lines
 from splf_motif.alphabet import foreign_letter, plain_share
 from splf_motif.kmers import find_overlap, merged
@@ -32,9 +32,9 @@ class Records:
     """
 
     path: Path
-    names: list[str] = field(default_factory=list)
-    sequences: list[str] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
+    names: list[str] | Spool[str] = field(default_factory=list)
+    sequences: list[str] | Spool[str] = field(default_factory=list)
+    lines: list[int] | Spool[int] = field(default_factory=list)
     labels: list[str] | None = None
     is_array: bool = False
     extents: list[Region] = field(default_factory=list)
@@ -50,38 +50,39 @@ class Records:
 
     def finish(self) -> None:
         """Join the sequences that are written in pieces, and check the whole."""
-        spaced = [row for row, sequence in enumerate(self.sequences) if " " in sequence]
-        overlap = find_overlap(self.sequences[row] for row in spaced)
-        for row in spaced:
-            if (sequence := merged(self.sequences[row], overlap)) is None:
-                raise InputError(
-                    f"the file's k-mers overlap by {overlap} base(s), but these do not; fix or remove the sequence",
-                    self.path,
-                    self.lines[row],
-                )
-            self.sequences[row] = sequence
+        if any(" " in x for x in self.sequences):
+            self.sequences = Spool.like(self.sequences, self._merged())
         if not any(self.sequences):
             raise InputError("the file holds no sequence; give FASTA or a table of sequences", self.path)
         # Most amino acids have a letter that is also an ambiguous base.
         if plain_share("".join(x[:100_000] for x in self.sequences[:1000])) < 0.6:
             raise InputError(_PROTEIN, self.path, self.lines[0])
 
+    def _merged(self) -> Iterator[str]:
+        overlap = find_overlap(x for x in self.sequences if " " in x)
+        for x, line in zip(self.sequences, self.lines, strict=True):
+            if (sequence := merged(x, overlap)) is None:
+                problem = f"the file's k-mers overlap by {overlap} base(s), but these do not"
+                raise InputError(f"{problem}; fix or remove the sequence", self.path, line)
+            yield sequence
 
-def read_unless_table(path: Path) -> Records | None:
+
+def read_unless_table(path: Path, on_disk: bool = False) -> Records | None:
     """Read FASTA, FASTQ or the paper's format, which their first lines tell apart from tables."""
     opening = [line[:100_000] for _, line in itertools.islice(_filled_lines(path), _OPENING_LINES)]
     for pattern, advice in _OTHER_FORMATS.items():
         if opening and re.match(pattern, opening[0]):
             raise InputError(advice, path)
+    records = Records(path, Spool(), Spool(), Spool()) if on_disk else Records(path)
     # First, because a line of qualities can look like anything else.
     if _is_fastq(opening):
-        return _read_fastq(path)
+        return _read_fastq(path, records)
     if _holds_matrices(opening):
         raise InputError("this holds motif matrices, not sequences; give FASTA or a table of sequences", path)
     if any(line.startswith(">") for line in opening):
-        return _read_fasta(path)
+        return _read_fasta(path, records)
     if any((match := _PAPER_LINE.fullmatch(line)) and match[3].isalpha() for line in opening[:3]):
-        return _read_paper(path)
+        return _read_paper(path, records)
     return None
 
 
@@ -105,8 +106,8 @@ def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _read_fasta(path: Path) -> Records:
-    records, name, first, joint = Records(path), "", 0, ""
+def _read_fasta(path: Path, records: Records) -> Records:
+    name, first, joint = "", 0, ""
     lines: list[str] = []
     pieces: list[str] = []
     for number, line in itertools.chain(_filled_lines(path), [(0, ">")]):
@@ -129,9 +130,8 @@ def _read_fasta(path: Path) -> Records:
     return records
 
 
-def _read_fastq(path: Path) -> Records:
+def _read_fastq(path: Path, records: Records) -> Records:
     """Qualities may be wrapped and may start with any character, so only their count says where a read ends."""
-    records = Records(path)
     lines = ((number, line.strip()) for number, line in enumerate(read_lines(path), 1) if line.strip())
     for number, title in lines:
         if title[0] != "@":
@@ -160,8 +160,8 @@ def _first_word(text: str) -> str:
     return "".join(text.split(maxsplit=1)[:1])
 
 
-def _read_paper(path: Path) -> Records:
-    records, labels, promised = Records(path), [], None
+def _read_paper(path: Path, records: Records) -> Records:
+    labels, promised = list[str](), None
     for number, line in _filled_lines(path):
         if match := _PAPER_LINE.fullmatch(line):
             records.add(match[1], match[3], number)

@@ -29,7 +29,7 @@ class Region(NamedTuple):
 
 
 def names_a_region(name: str) -> bool:
-    return bool(_NAME.fullmatch(name))
+    return ":" in name and bool(_NAME.fullmatch(name))
 
 
 def region_named(name: str, length: int) -> Region | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from spl_framework import FloatArray, IntArray
+from spl_framework import FloatArray, IntArray, Spool
 from splf_motif.alphabet import BASES, RNA_BASES, reverse_complement
 from splf_motif.linker import Linker
 from splf_motif.several import SeveralBatch, parts_of
@@ -88,4 +88,6 @@ class Scanner:
         return Site(start, end, "+-"[is_reverse], reverse_complement(x[start:end]) if is_reverse else x[start:end])
 
     def all_searched(self, sequences: Sequence[str]) -> Sequence[str]:
-        return [self.searched(x) for x in sequences] if self.linker.head or self.linker.tail else sequences
+        return (
+            Spool.like(sequences, map(self.searched, sequences)) if self.linker.head or self.linker.tail else sequences
+        )

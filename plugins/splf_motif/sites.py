@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework import FloatArray, Format, IntArray, Results, warn
+from spl_framework import FloatArray, Format, IntArray, Results, Spool, warn
 from spl_framework.files import csv_text
 from splf_motif.all_sites import COLUMNS, every_site, regions_of
 from splf_motif.alphabet import BOUND, is_rna
@@ -28,9 +28,9 @@ def site_formats(scanner: Scanner, options: MotifOptions) -> list[Format]:
     ]
 
 
-def scan_results(scanner: Scanner, results: Results) -> tuple[IntArray, IntArray, FloatArray]:
-    """Each sequence's best motif, its h and the whole score. A prediction of control has no site, so it is sought."""
-    sequences = [sample.x for sample in results.samples]
+def scan_results(scanner: Scanner, results: Results) -> tuple[IntArray, FloatArray]:
+    """Each motif's best h in each sequence, and its score. A prediction of control has no site, so it is sought."""
+    sequences = Spool.like(results.samples, (sample.x for sample in results.samples))
     if short := scanner.count_too_short(sequences):
         warn(
             f"{short:,} of {len(sequences):,} sequences are too short for the motif of {scanner.shape.core} bases; "
@@ -39,12 +39,15 @@ def scan_results(scanner: Scanner, results: Results) -> tuple[IntArray, IntArray
     if scanner.shape.strands == 2 and is_rna(thinned(sequences, 1000)):
         warn("the sequences hold U, as RNA does, but this model searches both strands; train one with -o alphabet=rna")
     latents, scores = scanner.best_sites(scanner.tables(results.w), sequences)
-    motifs = scores.argmax(axis=0)
-    return motifs, latents[motifs, np.arange(len(motifs))], scanner.total(results.w, scores)
+    return latents, scores
 
 
 def _rows(scanner: Scanner, results: Results) -> Iterator[dict[str, Any]]:
-    found = (column.tolist() for column in scan_results(scanner, results))
+    latents, scores = scan_results(scanner, results)
+    best = scores.argmax(axis=0)
+    found = (
+        column.tolist() for column in (best, latents[best, np.arange(len(best))], scanner.total(results.w, scores))
+    )
     names = motif_ids(motifs_of(results.summary), scanner.bases) if scanner.has_several else []
     columns = zip(results.samples, results.predictions, *found, strict=True)
     for number, (sample, guess, motif, h, score) in enumerate(columns, 1):

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from spl_framework import BoolArray, FloatArray, IntArray, Run, Summary
+from spl_framework import BoolArray, FloatArray, IntArray, Run, Spool, Summary
 from splf_motif.alphabet import BASES, BOUND, join
 from splf_motif.linker import thinned
 from splf_motif.scanner import Scanner
 from splf_motif.several import SeveralBatch
 from splf_motif.significance import SIGNIFICANT
+from splf_motif.windows import Track, WindowBatch
 
 _IUPAC = dict(zip(["A", "C", "G", "T", "AG", "CT", "CG", "AT", "GT", "AC"], "ACGTRYSWKM", strict=True))
 _HAMMING_SAMPLES = 1000
@@ -23,13 +25,14 @@ _POSITION_BINS = 20
 def summarise_run(
     scanner: Scanner, seed_tables: Sequence[FloatArray], log10_evalues: Sequence[float] | None, run: Run
 ) -> Summary:
-    sequences, is_bound = [sample.x for sample in run.samples], np.array([s.y == BOUND for s in run.samples])
+    sequences = Spool.like(run.samples, (sample.x for sample in run.samples))
+    is_bound = np.fromiter((sample.y == BOUND for sample in run.samples), np.bool_)
     # Among several, a motif's weights only add to the others', and it was its seed that passed the test.
     latents, scores = scanner.best_sites(seed_tables if scanner.has_several else scanner.tables(run.w), sequences)
-    hits, starts = scores > 0, latents // scanner.shape.strands
-    ends = starts + np.array([[shape.core] for shape in scanner.shapes])
-    for motif in range(1, len(hits)):  # A site that an earlier motif explains is not this one's.
-        hits[motif] &= ~(hits[:motif] & (starts[:motif] < ends[motif]) & (starts[motif] < ends[:motif])).any(axis=0)
+    hits, strands = scores > 0, scanner.shape.strands
+    for earlier, later in combinations(range(len(hits)), 2):  # A site that an earlier motif explains is no other's.
+        ahead = latents[later] // strands - latents[earlier] // strands
+        hits[later] &= ~(hits[earlier] & (-scanner.shapes[later].core < ahead) & (ahead < scanner.shapes[earlier].core))
     motifs = [
         {
             **_describe(scanner, motif, sequences, is_bound, latents[motif], hits[motif]),
@@ -57,13 +60,12 @@ def _describe(
 ) -> dict[str, Any]:
     """Over the bound sequences' sites or, if none has one, over their best windows."""
     shape, rows = scanner.shapes[motif], np.flatnonzero(is_bound & hits if (is_bound & hits).any() else is_bound)
-    counts = np.zeros((shape.core, 4))
+    counts, lengths = np.zeros((shape.core, 4)), np.empty(len(rows), np.int32)
     for start in range(0, len(rows), _SITES_AT_ONCE):
         part = rows[start : start + _SITES_AT_ONCE]
-        counts += scanner.windows([sequences[row] for row in part.tolist()])[motif].count_bases(
-            np.arange(len(part)), latents[part]
-        )
-    lengths = np.fromiter(map(len, scanner.all_searched([sequences[row] for row in rows.tolist()])), np.int64)
+        track = Track(scanner.all_searched([sequences[row] for row in part.tolist()]), [shape])
+        counts += WindowBatch(shape, track).count_bases(np.arange(len(part)), latents[part])
+        lengths[start : start + _SITES_AT_ONCE] = track.lengths
     centres = latents[rows] // shape.strands + (shape.core - lengths) / 2
     reach = max(float(np.percentile(lengths, 95)) - shape.core + 1, 1) / 2
     # A bin of whole bases holds as many starts as its neighbours.
@@ -89,7 +91,7 @@ def _significance(log10_evalue: float | None) -> dict[str, Any]:
 
 def _distances(scanner: Scanner, run: Run, bound: IntArray) -> list[dict[str, Any]]:
     """How alike the first motif's sites were at each iteration."""
-    rows = np.array(thinned(bound.tolist(), _HAMMING_SAMPLES))
+    rows = np.array(thinned(bound.data, _HAMMING_SAMPLES))
     batch = scanner.batch([run.samples[row].x for row in rows])
     first = batch.motifs[0] if isinstance(batch, SeveralBatch) else batch
     steps = []

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from spl_framework import (
     AnyArray,
+    BoolArray,
     ClassTask,
     FloatArray,
     Format,
@@ -18,6 +20,7 @@ from spl_framework import (
     Results,
     Run,
     Sample,
+    Spool,
     Summary,
     TableView,
     View,
@@ -122,9 +125,11 @@ class MotifTask(ClassTask[str]):
         return float(np.clip(min(bound, len(samples) - bound) // 3, 30, 300))
 
     def fit(self, samples: Sequence[Sample[str, str]]) -> None:
-        if not all(isinstance(sample.x, str) and sample.y in self.classes for sample in samples):
+        labels = self.labels(samples)
+        sequences, is_bound = Spool.like(samples, (sample.x for sample in samples)), labels == 0
+        if labels.min() < 0 or not all(isinstance(x, str) for x in sequences):
             raise InputError(f"give each sample's x as a string of bases, and its y as {BOUND!r} or {CONTROL!r}")
-        bound, control = ([sample.x for sample in samples if sample.y == name] for name in self.classes)
+        bound, control = (Spool.like(samples, compress(sequences, side)) for side in (is_bound, ~is_bound))
         if not bound or not control:
             raise InputError(f"the training data has one class only; add {CONTROL if bound else BOUND} sequences")
         options = self.options
@@ -145,7 +150,7 @@ class MotifTask(ClassTask[str]):
         if not any(x.strip("NnXx") for x in bound):
             raise InputError("the bound sequences hold only N; give ones that are not wholly masked")
         if options.width is None or options.start == "enriched":
-            found = self._discover(samples)
+            found = self._discover(samples, sequences, is_bound)
             seeded = options.start == "enriched"
             self._adopt([each.seed.weights for each in found], _FLANK * (seeded and not options.width), linker, rna)
             self._log10_evalues = [each.log10_evalue for each in found] if seeded else None
@@ -178,8 +183,8 @@ class MotifTask(ClassTask[str]):
         return planted_samples(rng)
 
     def metrics(self, results: Results[str, str, int]) -> Mapping[str, float]:
-        *_, scores = scan_results(self.scanner, results)
-        is_bound = np.array([sample.y == BOUND for sample in results.samples])
+        is_bound = self.labels(results.samples) == 0
+        scores = self.scanner.total(results.w, scan_results(self.scanner, results)[1])
         metrics = dict(super().metrics(results))
         if is_bound.any() and not is_bound.all():
             metrics["auc"] = area_under_roc(scores[is_bound], scores[~is_bound])
@@ -218,12 +223,12 @@ class MotifTask(ClassTask[str]):
             )
         return rna
 
-    def _discover(self, samples: Sequence[Sample[str, str]]) -> list[Found]:
+    def _discover(self, samples: Sequence[Sample], sequences: Sequence[str], is_bound: BoolArray) -> list[Found]:
         options = self.options
         found = discover(
-            [self.scanner.searched(sample.x) for sample in samples],
-            np.array([sample.y == BOUND for sample in samples]),
-            [sample.group for sample in samples],
+            self.scanner.all_searched(sequences),
+            is_bound,
+            Spool.like(samples, (sample.group for sample in samples)),
             self.scanner.shape.strands,
             options.width,
             options.motifs if options.start == "enriched" else 1,

@@ -58,7 +58,7 @@ def train(
     from spl_framework.model.suspects import suspects_csv
     from spl_framework.registry.catalogue import make_plugin, resolve
     from spl_framework.tasks.outputs import metrics_of
-    from spl_framework.tasks.reading import checked_samples, demo_samples, input_paths, read_samples
+    from spl_framework.tasks.reading import checked_samples, demo_samples, input_paths, read_anywhere, read_samples
     from spl_framework.tasks.repeats import warn_of_repeats
     from spl_framework.training.listeners import RunKeeper
     from spl_framework.training.plan import Plan, choose_solver, fit_task
@@ -75,7 +75,7 @@ def train(
     listeners, ended = [resolve("listener", name) for name in listener or ()], RunKeeper()
 
     start = time.monotonic()
-    samples = read_samples(unfitted, data, "train", seed) if data else demo_samples(unfitted, seed, 0)
+    samples = read_anywhere(unfitted, data, "train", seed, bool(scheduler)) if data else demo_samples(unfitted, seed, 0)
     if not data:
         tell("Training on generated demo data. For your own, add --data PATH, and --test PATH to score it.")
     fitted = fit_task(unfitted, samples)

@@ -1,5 +1,6 @@
 """What passes between files, tasks and models."""
 
+import copyreg
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +33,10 @@ class Sample(Generic[X_co, Y_co]):
     group: Hashable = None
 
 
+# Several times faster than the default for a class with slots.
+copyreg.pickle(Sample, lambda sample: (Sample, (sample.x, sample.y, sample.weight, sample.name, sample.group)))
+
+
 @dataclass(slots=True)
 class Prediction(Generic[Y_co, H_co]):
     """The best (y, h) and its score w·Φ. A model trained by EM adds each output with its probability."""
@@ -52,11 +57,15 @@ class Source:
 
 @dataclass(frozen=True)
 class Reading:
-    """A request to read samples. Labels may be missing only when the purpose is "predict"."""
+    """A request to read samples. Labels may be missing only when the purpose is "predict".
+
+    `on_disk` says that the samples are bound for a cluster, so the reader may give a `Spool` and hold none in memory.
+    """
 
     sources: Sequence[Source]
     purpose: Literal["train", "evaluate", "predict"] = "train"
     seed: int = 0
+    on_disk: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ A worker's state lives in a Dask actor. A call is then one round trip, with no w
 is never moved or spilled; and Dask frees it when the client goes, however it goes.
 """
 
+import io
 import pickle
 import time
 import uuid
@@ -19,6 +20,8 @@ CONNECT_SECONDS = 5
 FIRST_WORKER_SECONDS = 10
 NEXT_WORKER_SECONDS = 60
 _POLL_SECONDS = 0.25
+# Dask copies what it carries several times, on both sides and on the scheduler.
+_SLICE = 2**21
 
 
 class DaskPool(Pool):
@@ -102,20 +105,40 @@ class DaskWorker(Worker):
             self.actor = Actor(_Actor, address, key)
 
     def submit(self, subject: str, function: Callable[..., Any], *arguments: Any) -> Wait:
-        message, first = dumps((function, arguments), subject), not self.started
+        message = dumps((function, arguments), subject)
         self.pool.sent += len(message)
+        try:
+            *firsts, last = range(0, len(message), _SLICE)
+            for start in firsts:
+                self._exchange(message[start : start + _SLICE])()
+            first_slice = self._exchange(message[last:], (subject, f"worker {self.address}"))
+        except WorkerLost:
+            return self._give_up
+
+        def wait() -> Any:
+            reply = bytearray(latest := first_slice())
+            while len(latest) == _SLICE:
+                reply += (latest := self._exchange(b"")())
+            self.pool.received += len(reply)
+            return pickle.loads(reply)
+
+        return wait
+
+    def _exchange(self, part: bytes, names: tuple[str, str] | None = None) -> Callable[[], bytes]:
+        """Dask leaves a call's arguments and its answer in cycles, so both travel in lists that are then emptied."""
+        envelope, first = [part], not self.started
         try:
             if first:
                 self._await(self.future.exception)  # It waits for the actor, and fetches nothing.
                 self.started = True
-            pending = self.actor.call(first, message, subject, f"worker {self.address}")
-        except (WorkerLost, RuntimeError):
-            return self._give_up
+            pending = self.actor.exchange(first, envelope, names)
+        except RuntimeError:
+            self._give_up()
 
-        def wait() -> Any:
-            reply = self._await(pending.result) or self._give_up()
-            self.pool.received += len(reply)
-            return pickle.loads(reply)
+        def wait() -> bytes:
+            answer = (self._await(pending.result) or self._give_up()).pop()
+            envelope.clear()
+            return answer
 
         return wait
 
@@ -143,8 +166,17 @@ class DaskWorker(Worker):
 class _Actor:
     state: State | None = None
 
-    def call(self, first: bool, message: bytes, subject: str, place: str) -> bytes:
-        """No bytes are the answer of an actor that Dask made anew, after a restart at the same address."""
+    def exchange(self, first: bool, envelope: list[bytes], names: tuple[str, str] | None) -> list[bytes]:
+        """Take a slice of a message, which the `names` end, and give one of the reply.
+
+        An actor that Dask made anew, after a restart at the same address, gives none.
+        """
         if first:
-            self.state = {}
-        return b"" if self.state is None else serve(self.state, message, subject, place)
+            self.state, self.message, self.reply = {}, list[bytes](), io.BytesIO()
+        if self.state is None:
+            return []
+        self.message += envelope
+        if names:
+            message, self.message = b"".join(self.message), []
+            self.reply = io.BytesIO(serve(self.state, message, *names))
+        return [self.reply.read(_SLICE)]

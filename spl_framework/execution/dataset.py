@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
 from spl_framework.core.errors import InputError, PluginError
 from spl_framework.core.samples import Prediction, Sample
+from spl_framework.core.spool import Spool
 from spl_framework.execution.blas import one_blas_thread
 from spl_framework.execution.dispatch import Call, Dispatcher
 from spl_framework.execution.per_sample import opaque
@@ -23,6 +24,7 @@ from spl_framework.tasks.protocols import StartsBatches
 from spl_framework.tasks.structured import StructuredTask
 
 _PER_SAMPLE_SHARDS = 32
+_PREDICTIONS_AT_ONCE = 2**17
 
 
 class Dataset(AbstractContextManager["Dataset"]):
@@ -38,12 +40,14 @@ class Dataset(AbstractContextManager["Dataset"]):
         self.length: int = task.n_features
         self.batched = isinstance(task, BatchTask)
         self.numbered = self.batched and not isinstance(task, StructuredTask)  # Whether codes are integers.
-        self.all_rows = np.arange(len(samples))
         self._jobs, self._scheduler, self._others = job_count(jobs), scheduler, dict[int, Dispatcher]()
         size = task.batch_size if self.batched else -(-len(samples) // _PER_SAMPLE_SHARDS)
         count = -(-len(samples) // size)
         self.starts = np.minimum(np.arange(count + 1) * size, len(samples))
-        parts = {shard: (samples[a:b], first + int(a)) for shard, (a, b) in enumerate(pairwise(self.starts))}
+        parts = {
+            shard: (functools.partial(_cut, samples, a, b), first + a)
+            for shard, (a, b) in enumerate(pairwise(self.starts.tolist()))
+        }
         with one_blas_thread():
             self.dispatcher = Dispatcher(task, parts, min(self._jobs, count), scheduler)
 
@@ -54,10 +58,14 @@ class Dataset(AbstractContextManager["Dataset"]):
         for dispatcher in (self.dispatcher, *self._others.values()):
             dispatcher.close()
 
-    def beside(self, count: int, kind: Callable[..., Any], cut: Callable[[], list[list[Sample]]]) -> Dispatcher:
+    @property
+    def all_rows(self) -> IntArray:
+        return np.arange(len(self.samples))
+
+    def beside(self, count: int, kind: Callable[..., Any], cut: Callable[[int], Iterable[Sample]]) -> Dispatcher:
         """Another cut of the samples, into `count` objects of this kind, on the same cores or cluster. It is kept."""
         if count not in self._others:
-            parts = {number: (samples, 0) for number, samples in enumerate(cut())}
+            parts = {number: (functools.partial(cut, number), 0) for number in range(count)}
             self._others[count] = Dispatcher(self.task, parts, min(self._jobs, count), self._scheduler, kind)
         return self._others[count]
 
@@ -73,7 +81,7 @@ class Dataset(AbstractContextManager["Dataset"]):
         )
 
     def features(self, rows: IntArray, codes: AnyArray) -> Rows:
-        return join(self._spread("features", rows, (codes,), ()) or [no_rows(self.length)])
+        return join(self._spread("features", rows, (widened(codes),), ()) or [no_rows(self.length)])
 
     def differences(self, rows: IntArray, codes: AnyArray, anchors: AnyArray) -> Rows:
         return join(self._spread("differences", rows, (codes, anchors), ()) or [no_rows(self.length)])
@@ -90,17 +98,24 @@ class Dataset(AbstractContextManager["Dataset"]):
         features = None if weights is None else np.sum([np.asarray(part.features) for part in parts], axis=0)
         return Sums(np.concatenate([part.log_sums for part in parts]), features)
 
-    def predict(self, w: FloatArray, probabilistic: bool) -> list[Prediction]:
+    def predict(self, w: FloatArray, probabilistic: bool) -> Sequence[Prediction]:
+        n, step = len(self.samples), int(self.starts[1]) * max(_PREDICTIONS_AT_ONCE // int(self.starts[1]), self._jobs)
+        stretches = (np.arange(first, min(first + step, n)) for first in range(0, n, step))
         with one_blas_thread():
-            if probabilistic:
-                return [
-                    _likeliest(*row)
-                    for part in self._infer("posterior", self.all_rows, (), w)
-                    for row in zip(part.codes, part.scores.tolist(), part.probabilities.tolist(), strict=True)
-                ]
-            best = _joined(self._infer("predict", self.all_rows, (), w))
-        pairs = self.decode(self.all_rows, best.codes)
+            made = (self._likeliest(w, rows) if probabilistic else self._best(w, rows) for rows in stretches)
+            return Spool.like(self.samples, chain.from_iterable(made))
+
+    def _best(self, w: FloatArray, rows: IntArray) -> Iterable[Prediction]:
+        best = _joined(self._infer("predict", rows, (), w))
+        pairs = self.decode(rows.tolist(), best.codes)
         return [Prediction(y, h, score) for (y, h), score in zip(pairs, best.scores.tolist(), strict=True)]
+
+    def _likeliest(self, w: FloatArray, rows: IntArray) -> Iterable[Prediction]:
+        return [
+            _likeliest(*row)
+            for part in self._infer("posterior", rows, (), w)
+            for row in zip(part.codes, part.scores.tolist(), part.probabilities.tolist(), strict=True)
+        ]
 
     def initial_codes(self, rng: np.random.Generator) -> AnyArray:
         if self.numbered and isinstance(self.task, StartsBatches):
@@ -152,13 +167,22 @@ class Dataset(AbstractContextManager["Dataset"]):
         return self.dispatcher.run(calls)
 
 
+def compact(codes: AnyArray) -> AnyArray:
+    """A copy in as few bytes as hold the codes."""
+    return codes.astype(codes.dtype if codes.dtype.hasobject or codes.min() < 0 else np.min_scalar_type(codes.max()))
+
+
+def widened(codes: AnyArray) -> AnyArray:
+    return codes.astype(np.int64) if codes.dtype.kind == "u" else codes
+
+
 def job_count(jobs: int) -> int:
     if not isinstance(jobs, int | np.integer) or jobs < 0:
         raise InputError(f"jobs cannot be {jobs!r}; give the number of cores to use, or 0 for all")
     return jobs or os.cpu_count() or 1
 
 
-def _cut(values: AnyArray | None, start: int, stop: int) -> AnyArray | None:
+def _cut(values: Any, start: int, stop: int) -> Any:
     return None if values is None else values[start:stop]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Any, NamedTuple
 
 from spl_framework.core.errors import SplfError, warn
@@ -13,8 +14,12 @@ from spl_framework.tasks.batches import BatchTask
 
 _ATTEMPTS = 4
 
-Parts = Mapping[int, tuple[Sequence[Sample], int]]
-"""Each shard's samples, and the position of the first in the whole data."""
+# The most samples that go in one message, so that the caller never holds a copy of them all.
+_MESSAGE = 2**15
+
+Parts = Mapping[int, tuple[Callable[[], Iterable[Sample]], int]]
+"""What gives each shard's samples, and the position of the first in the whole data."""
+Piece = tuple[int, list[Sample]]
 
 
 class Call(NamedTuple):
@@ -40,7 +45,8 @@ class Dispatcher:
         try:
             # The caller has every shard, so that it can do the work until the processes are up.
             if self.pool.caller:
-                _build(self.pool.caller.state, kind, task, parts, jobs)
+                listed = [(shard, list(samples())) for shard, (samples, _) in parts.items()]
+                _build(self.pool.caller.state, listed, kind, task, self._firsts(parts), jobs)
             self.run([])
         except BaseException:
             self.close()
@@ -82,15 +88,31 @@ class Dispatcher:
             # A worker that has replaced a lost one takes its place.
             workers = [worker for worker in workers if worker not in self.owners.values()] or workers
             for place, worker in enumerate(workers[: len(unplaced)]):
-                parts = {shard: self.parts[shard] for shard in unplaced[place :: len(workers)]}
-                self.owners |= dict.fromkeys(parts, worker)
+                self.owners |= dict.fromkeys(shards := unplaced[place :: len(workers)], worker)
                 if worker is not self.pool.caller:
-                    building = _build, self.kind, self.task, parts, worker.threads
-                    self.building[worker] = worker.submit(self.subject, *building)
+                    self.building[worker] = self._send(worker, shards)
         ready = {worker: wait for worker, wait in self.building.items() if worker.ready()}
         self._gather(ready)
         self.building = {worker: wait for worker, wait in self.building.items() if worker not in ready}
         return len(self.owners) == len(self.parts)
+
+    def _send(self, worker: Worker, shards: Sequence[int]) -> Wait:
+        """Hand over the samples, and have the worker start to build their shards."""
+        pieces: list[Piece] = []
+        for shard in shards:
+            samples = iter(self.parts[shard][0]())
+            while piece := list(islice(samples, _MESSAGE)):
+                if sum(len(held) for _, held in pieces) >= _MESSAGE:
+                    received, pieces = worker.submit(self.subject, _receive, pieces), []
+                    try:
+                        received()
+                    except WorkerLost:
+                        return received
+                pieces.append((shard, piece))
+        return worker.submit(self.subject, _build, pieces, self.kind, self.task, self._firsts(shards), worker.threads)
+
+    def _firsts(self, shards: Iterable[int]) -> dict[int, int]:
+        return {shard: self.parts[shard][1] for shard in shards}
 
     def _gather(self, waits: Mapping[Worker, Wait]) -> dict[Worker, Any]:
         """The answers of the workers that were not lost."""
@@ -104,11 +126,20 @@ class Dispatcher:
         return answers
 
 
-def _build(state: State, kind: Callable[..., Any], task: Any, parts: Parts, threads: int) -> None:
+def _receive(state: State, pieces: Iterable[Piece]) -> None:
+    for shard, samples in pieces:
+        state.setdefault("received", {}).setdefault(shard, []).extend(samples)
+
+
+def _build(
+    state: State, pieces: Iterable[Piece], kind: Callable[..., Any], task: Any, firsts: Mapping[int, int], threads: int
+) -> None:
+    _receive(state, pieces)
+    samples = state.pop("received")
     if threads > 1 and isinstance(task, BatchTask) and "threads" not in state:
         state["threads"] = ThreadPoolExecutor(threads)
-    shards = _map(state, lambda part: kind(task, *part), list(parts.values()))
-    state.setdefault("shards", {}).update(zip(parts, shards, strict=True))
+    shards = _map(state, lambda shard: kind(task, samples[shard], firsts[shard]), list(firsts))
+    state.setdefault("shards", {}).update(zip(firsts, shards, strict=True))
 
 
 def _answer(state: State, calls: Sequence[Call]) -> list[Any]:

@@ -72,7 +72,7 @@ class Model:
         listed = checked_samples(samples, labelled=False)
         # Features are dropped as soon as they have been scored.
         step = self.task.batch_size * job_count(jobs) if isinstance(self.task, BatchTask) else len(listed)
-        predictions = []
+        predictions: list[Prediction] = []
         for start in range(0, len(listed), step):
             with Dataset(self.task, listed[start : start + step], jobs, first=start) as dataset:
                 predictions += dataset.predict(self.w, self.probabilistic)

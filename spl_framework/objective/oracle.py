@@ -1,6 +1,5 @@
 """The task's inference as a `Problem` asks for it: remembered, counted, timed and held to account."""
 
-import functools
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework.core.arrays import FloatArray, IntArray
+from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
 from spl_framework.core.errors import PluginError
 from spl_framework.execution.dataset import Dataset
 from spl_framework.objective import slack_kernels
@@ -31,17 +30,19 @@ class Pass:
     """The oracle's answers for one w."""
 
     w: FloatArray
-    scan: Scan
     tight: bool
-    highest_rivals: FloatArray
+    codes: AnyArray  # Of each true y's best h.
+    slacks: FloatArray
 
-    @functools.cached_property
-    def slacks(self) -> FloatArray:
-        return np.maximum(self.highest_rivals - self.scan.truth.scores, 0)
+
+@dataclass(frozen=True, eq=False)
+class FullPass(Pass):
+    scan: Scan
+    highest_rivals: FloatArray
 
 
 class Oracle:
-    """`deadline` is a time on the monotonic clock."""
+    """`deadline` is a time on the monotonic clock. `delegate` answers whole passes once the problem has been split."""
 
     def __init__(self, dataset: Dataset, deadline: float = math.inf, on_pass: Callable[[], None] | None = None) -> None:
         self.on_pass = on_pass
@@ -50,13 +51,23 @@ class Oracle:
         self.finds_rivals = isinstance(self.task, FindsRival)
         self.n, self.inferences = len(dataset.samples), 0
         self.last: Pass | None = None
+        self.delegate: Callable[[FloatArray, bool], tuple[AnyArray, FloatArray]] | None = None
 
     def ask(self, w: FloatArray, rows: IntArray | None, tight: bool) -> Pass:
-        """Imputation and loss-augmented inference. The last whole pass is not made again."""
-        self.check_time()
-        last, dataset = self.last, self.dataset
-        if rows is None and last and (last.tight or not tight) and (w is last.w or np.array_equal(last.w, w)):
+        """Imputation and the slacks. The last whole pass is not made again."""
+        if rows is not None or self.delegate is None:
+            return self.ask_in_full(w, rows, tight)
+        if not (answers := self._remembered(w, tight)):
+            w, tight, self.last = self._checked(w), tight or self.dataset.batched, None
+            answers = self.last = Pass(w, tight, *self.delegate(w, tight))
+        return answers
+
+    def ask_in_full(self, w: FloatArray, rows: IntArray | None, tight: bool) -> FullPass:
+        """With every rival that was found."""
+        if rows is None and isinstance(last := self._remembered(w, tight), FullPass):
             return last
+        self.check_time()
+        dataset = self.dataset
         w, chosen = self._checked(w), dataset.all_rows if rows is None else np.asarray(rows, np.int64)
         if rows is not None and not (len(chosen) and (np.diff(chosen, prepend=-1, append=self.n) > 0).all()):
             raise ValueError(f"rows must rise, from 0 to {self.n - 1} at most")
@@ -66,9 +77,15 @@ class Oracle:
         slack_kernels.highest_rivals(scan.rival_scores, scan.rival_losses, highest)
         if not tight and not (dataset.batched and self.finds_rivals):
             self.check_optimal("loss-augmented inference", highest, scan.truth.scores, rows)
-        answers = Pass(w, scan, tight or dataset.batched, highest)
-        self.last = answers if rows is None else last
+        slacks = np.maximum(highest - scan.truth.scores, 0)
+        answers = FullPass(w, tight or dataset.batched, scan.truth.codes, slacks, scan, highest)
+        self.last = answers if rows is None else self.last
         return answers
+
+    def _remembered(self, w: FloatArray, tight: bool) -> Pass | None:
+        self.check_time()
+        last = self.last
+        return last if last and (last.tight or not tight) and (w is last.w or np.array_equal(last.w, w)) else None
 
     def sums(self, w: FloatArray, weights: FloatArray | None, truth_only: bool) -> Sums:
         self.check_time()

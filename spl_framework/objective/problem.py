@@ -3,18 +3,22 @@
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import numpy as np
 
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
+from spl_framework.execution.dataset import compact, widened
 from spl_framework.linalg.rows import Rows, subtract
 from spl_framework.objective import slack_kernels
 from spl_framework.objective.anchors import Anchors, Unfetched, anchors_of
-from spl_framework.objective.oracle import Oracle, Pass
+from spl_framework.objective.oracle import FullPass, Oracle, Pass
 from spl_framework.objective.parts import Parts
 from spl_framework.tasks.batches import Sums
 from spl_framework.tasks.protocols import ListsCandidates, ProposesMoves
+
+AnyPass = TypeVar("AnyPass", bound=Pass)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +56,15 @@ class Problem:
     ) -> None:
         self._oracle, self._dataset, self._start, self._on_objective = oracle, oracle.dataset, start, on_objective
         self.n, self.n_features, self.C, self.epsilon = oracle.n, oracle.dataset.length, C, epsilon
-        self.sample_weights: FloatArray = np.array([sample.weight for sample in self._dataset.samples], np.float64)
         self.rng, self.saved = np.random.default_rng(seed), saved
         self.task_name, self.supports_tight_bound = oracle.task_name, oracle.finds_rivals
         self.structured = not self._dataset.numbered
         self._scored: tuple[Pass, Rows, FloatArray] | None = None
+        self._last_heard: FloatArray | None = None
+
+    @functools.cached_property
+    def sample_weights(self) -> FloatArray:
+        return np.fromiter(map(attrgetter("weight"), self._dataset.samples), np.float64, self.n)
 
     @property
     def passes(self) -> float:
@@ -100,26 +108,28 @@ class Problem:
         if self._start is not None:
             start, self._start = self._start, None
             return self.impute(start)
-        return anchors_of(self._dataset, self._dataset.initial_codes(self.rng))
+        return anchors_of(self._dataset, compact(self._dataset.initial_codes(self.rng)))
 
     def impute(self, w: FloatArray, previous: Anchors | None = None, rows: IntArray | None = None) -> Anchors:
         """The best h for each true y. Samples outside `rows` keep their value in `previous`, as does the bound."""
         if previous is None:
-            return anchors_of(self._dataset, self._pass(w).scan.truth.codes)
-        codes = previous.codes.copy()
-        codes[slice(None) if rows is None else rows] = self._pass(w, rows, previous.tight).scan.truth.codes
+            return anchors_of(self._dataset, self._pass(w).codes)
+        codes = found = compact(self._pass(w, rows, previous.tight).codes)
+        if rows is not None:
+            codes = widened(previous.codes).copy()
+            codes[rows] = found
         return self._moved(previous, codes)
 
     def impute_each(self, weights: Callable[[int], FloatArray], previous: Anchors) -> Anchors:
         """Impute sample i with its own ``weights(i)``."""
-        codes = previous.codes.copy()
+        codes = widened(previous.codes).copy()
         for row in range(self.n):
-            codes[row] = self._pass(weights(row), np.array([row]), previous.tight).scan.truth.codes[0]
+            codes[row] = self._pass(weights(row), np.array([row]), previous.tight).codes[0]
         return self._moved(previous, codes)
 
     def anchor_scores(self, w: FloatArray, anchors: Anchors) -> FloatArray:
         """Each anchor's product with w. It is part of the pass at w."""
-        return self._anchor_scores(self._pass(w, None, anchors.tight), anchors, None).copy()
+        return self._anchor_scores(self._full_pass(w, None, anchors.tight), anchors, None).copy()
 
     def slacks(
         self,
@@ -135,7 +145,7 @@ class Problem:
         """
         if anchors is None:
             return self._pass(w, rows).slacks.copy()
-        answers = self._pass(w, rows, anchors.tight)
+        answers = self._full_pass(w, rows, anchors.tight)
         anchor_scores = self._anchor_scores(answers, anchors, rows)
         highest = (
             answers.highest_rivals if anchors.tight else np.maximum(answers.highest_rivals, answers.scan.truth.scores)
@@ -148,7 +158,7 @@ class Problem:
 
     def doubts(self, w: FloatArray, rows: IntArray | None = None) -> FloatArray:
         """Each slack divided by the loss of the rival that sets it. Above 1, w prefers that rival to the label."""
-        answers = self._pass(w, rows)
+        answers = self._full_pass(w, rows, False)
         scores, losses = answers.scan.rival_scores, answers.scan.rival_losses
         if not scores.size:
             return np.zeros(len(scores))
@@ -171,7 +181,7 @@ class Problem:
         Past `each` for one sample, or `limit` in all, those that pass `above` by the most are kept. If `relative`, the
         features come as Φ − anchor, which is sparse where a rival differs from the truth in a few of its parts.
         """
-        answers = self._pass(w, rows, anchors.tight)
+        answers = self._full_pass(w, rows, anchors.tight)
         scan = answers.scan
         every = scan.rival_scores.shape[1] + 1
         each = 1 if worst_only else min(each or every, every)
@@ -202,7 +212,8 @@ class Problem:
 
         F is the mean of the parts' own. On the answer, ``call(method, *shared, **by_sample)`` calls each of those
         objects, in threads or on the cluster, and ``joined(arrays)`` puts their samples back in order. After a
-        worker's loss its objects are made anew.
+        worker's loss its objects are made anew. From now on the parts also answer `objective` and `impute`, each from
+        its own last pass.
         """
         return Parts(self._oracle, count, functools.partial(_part, make, count * self.C / self.n, self.epsilon))
 
@@ -224,12 +235,18 @@ class Problem:
         return float(0.5 * answers.w @ answers.w + self.C / self.n * (weights @ answers.slacks))
 
     def _pass(self, w: FloatArray, rows: IntArray | None = None, tight: bool = False) -> Pass:
-        last, answers = self._oracle.last, self._oracle.ask(w, rows, tight)
-        if self._on_objective and self._oracle.last is not last:
+        return self._heard(self._oracle.ask(w, rows, tight))
+
+    def _full_pass(self, w: FloatArray, rows: IntArray | None, tight: bool) -> FullPass:
+        return self._heard(self._oracle.ask_in_full(w, rows, tight))
+
+    def _heard(self, answers: AnyPass) -> AnyPass:
+        if self._on_objective and answers is self._oracle.last and answers.w is not self._last_heard:
+            self._last_heard = answers.w
             self._on_objective(answers.w, self._objective(answers, None))
         return answers
 
-    def _anchor_scores(self, answers: Pass, anchors: Anchors, rows: IntArray | None) -> FloatArray:
+    def _anchor_scores(self, answers: FullPass, anchors: Anchors, rows: IntArray | None) -> FloatArray:
         if not (self._scored and self._scored[0] is answers and self._scored[1] is anchors.features):
             features, truth = anchors.features, answers.scan.truth
             if isinstance(features, Unfetched):

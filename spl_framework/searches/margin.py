@@ -167,8 +167,8 @@ class MarginSearch(ProblemSearch):
         return self._fit_at(fit.model), self._problem.objective(fit.model)
 
     def _fit_at(self, w: FloatArray) -> Fit:
-        # A pass under the bound in use serves the slacks, F and the next imputation.
-        self._problem.anchor_scores(w, self._anchors)
+        if self._problem.structured:  # A pass under the bound in use serves the slacks, F and the next imputation.
+            self._problem.anchor_scores(w, self._anchors)
         return self._with_slacks(w, self._problem.slacks(w), True)
 
     def _with_slacks(self, w: FloatArray, slacks: FloatArray, solved: bool) -> Fit:

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from spl_framework.core.arrays import AnyArray, FloatArray, IntArray
+from spl_framework.linalg.products import products
 from spl_framework.linalg.rows import Blocks
 from spl_framework.tasks.class_batch import ClassBatch, LatentScores
 
 # Zeros are skipped in vectors of at least this length, if at most this share of their values is not zero.
 _SHORTEST_SPARSE, _MOST_FILLED = 128, 0.3
-# Up to this many multiplications, OpenBLAS does not copy the vectors first.
-_SMALL_PRODUCT = 10**6
 
 
 class ArrayBatch(ClassBatch):
@@ -34,12 +33,8 @@ class ArrayBatch(ClassBatch):
         self.bounds = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
     def latent_scores(self, w: FloatArray, rows: IntArray) -> LatentScores:
-        vectors, bounds = self._select(rows)
-        weights = np.ascontiguousarray(w.reshape(self.n_classes, -1).T, vectors.dtype)
-        scores, step = np.empty((len(vectors), self.n_classes), vectors.dtype), max(_SMALL_PRODUCT // len(w), 100)
-        for start in range(0, len(vectors), step):
-            np.matmul(vectors[start : start + step], weights, out=scores[start : start + step])
-        return LatentScores(scores, bounds)
+        places, bounds = self._places(rows)
+        return LatentScores(products(self.vectors, places, w.reshape(self.n_classes, -1)), bounds)
 
     def class_features(self, rows: IntArray, classes: IntArray, latents: IntArray) -> Blocks:
         return Blocks(self.vectors.take(self.bounds[rows] + latents, axis=0), classes * self.vectors.shape[1])
@@ -72,8 +67,13 @@ class ArrayBatch(ClassBatch):
         return csr_array((self.vectors.ravel()[places], columns, bounds.astype(np.int32)), filled.shape)
 
     def _select(self, rows: IntArray) -> tuple[FloatArray, IntArray]:
+        places, bounds = self._places(rows)
+        return self.vectors if places is None else self.vectors.take(places, axis=0), bounds
+
+    def _places(self, rows: IntArray) -> tuple[IntArray | None, IntArray]:
+        """Which vectors these samples have, or None for all, and each sample's bounds among them."""
         if np.array_equal(rows, np.arange(len(self.labels))):
-            return self.vectors, self.bounds
+            return None, self.bounds
         counts = self.bounds[rows + 1] - self.bounds[rows]
         bounds = np.concatenate([[0], np.cumsum(counts)])
-        return self.vectors[np.repeat(self.bounds[rows] - bounds[:-1], counts) + np.arange(bounds[-1])], bounds
+        return np.repeat(self.bounds[rows] - bounds[:-1], counts) + np.arange(bounds[-1]), bounds

@@ -13,6 +13,7 @@ import numpy as np
 
 from spl_framework.core.errors import InputError, SplfError
 from spl_framework.core.samples import Reading, Sample, Source
+from spl_framework.core.spool import Spool
 from spl_framework.files.inputs import check_outputs, note_inputs, note_unseen_reading
 from spl_framework.files.pipes import as_typed, is_pipe, spooled
 from spl_framework.registry.blame import blamed, sample_name
@@ -29,6 +30,13 @@ def read_samples(task: Any, data: Named | Iterable[Named], purpose: Purpose = "t
 
     Read data to evaluate or predict with ``model.task``, which has been fitted.
     """
+    return list(read_anywhere(task, data, purpose, seed, on_disk=False))
+
+
+def read_anywhere(
+    task: Any, data: Named | Iterable[Named], purpose: Purpose, seed: int, on_disk: bool
+) -> Sequence[Sample]:
+    """As `read_samples`, but a reader's `Spool` stays one."""
     task = resolve("task", task)
     name = origin_of("task", task).name
     if not isinstance(task, Reads):
@@ -37,7 +45,7 @@ def read_samples(task: Any, data: Named | Iterable[Named], purpose: Purpose = "t
     files = [Source(spooled(each.path), each.label) if is_pipe(each.path) else each for each in sources]
     try:
         with blamed("task", task, "read"):
-            samples = list(task.read(Reading(files, purpose, seed)))
+            samples = _listed(task.read(Reading(files, purpose, seed, on_disk)))
     except SplfError as error:
         if (message := as_typed(str(error))) != str(error):
             looks_around = re.search(r"\b(beside|folder)\b", message)
@@ -53,7 +61,7 @@ def read_samples(task: Any, data: Named | Iterable[Named], purpose: Purpose = "t
     return samples
 
 
-def _guard_inputs(task: Any, sources: list[Source], samples: list[Sample]) -> None:
+def _guard_inputs(task: Any, sources: list[Source], samples: Sequence[Sample]) -> None:
     """Add the files that may be read later or out of Python's sight, and refuse an output that is among them."""
     options = origin_of("task", task).options.values()
     note_inputs(expanduser(value) for value in map(str, options) if _FILE_NAME.search(value))  # noqa: PTH111
@@ -70,7 +78,7 @@ def demo_samples(task: Any, seed: int, part: int) -> list[Sample]:
     if not isinstance(task, HasDemo):
         raise InputError(f"task {origin_of('task', task).name} has no demo; give it data with --data")
     with blamed("task", task, "demo"):
-        return checked_samples(task.demo(np.random.default_rng([seed, part])), labelled=True)
+        return list(checked_samples(task.demo(np.random.default_rng([seed, part])), labelled=True))
 
 
 def find_sources(data: Iterable[Named], purpose: Purpose) -> list[Source]:
@@ -80,8 +88,8 @@ def find_sources(data: Iterable[Named], purpose: Purpose) -> list[Source]:
     return sources
 
 
-def checked_samples(samples: Iterable[Sample], labelled: bool) -> list[Sample]:
-    listed = list(samples)
+def checked_samples(samples: Iterable[Sample], labelled: bool) -> Sequence[Sample]:
+    listed = _listed(samples)
     if not listed:
         raise InputError("there are no samples; give at least one")
     for row, sample in enumerate(listed):
@@ -92,6 +100,10 @@ def checked_samples(samples: Iterable[Sample], labelled: bool) -> list[Sample]:
         if not 0 <= sample.weight < math.inf:
             raise InputError(f"{sample_name(listed, row)} has weight {sample.weight}; give a finite weight from 0 up")
     return listed
+
+
+def _listed(samples: Iterable[Sample]) -> Sequence[Sample]:
+    return samples if isinstance(samples, Spool) else list(samples)
 
 
 def input_paths(*named: Sequence[str]) -> list[Path]:

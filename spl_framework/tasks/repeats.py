@@ -2,6 +2,7 @@
 
 import marshal
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from spl_framework.core.arrays import AnyArray
 from spl_framework.core.errors import warn
 from spl_framework.core.samples import Sample
+from spl_framework.core.spool import Spool
 from spl_framework.registry.blame import blamed, sample_name
 from spl_framework.tasks.protocols import HasRepeatKey
 
@@ -18,9 +20,9 @@ _PROVENANCE = frozenset({"name", "names", "path"})
 
 
 def warn_of_repeats(task: Any, data: Sequence[Sample], test: Sequence[Sample] = ()) -> None:
-    both = [*data, *test]
+    both = chain(data, test)
     with blamed("task", task, "repeat_key"):
-        keys = list(map(task.repeat_key, both)) if isinstance(task, HasRepeatKey) else [sample.x for sample in both]
+        keys = Spool.like(data, map(task.repeat_key, both) if isinstance(task, HasRepeatKey) else (s.x for s in both))
     try:
         hashes = _hashes(keys)
     except Exception:  # Inputs that cannot be taken apart are still good for training.
@@ -45,7 +47,7 @@ def warn_of_repeats(task: Any, data: Sequence[Sample], test: Sequence[Sample] = 
     warn("; ".join(findings) + ". Repeats distort the scores; look for copies or predictions among the data")
 
 
-def _hashes(inputs: list[Any]) -> AnyArray:
+def _hashes(inputs: Sequence[Any]) -> AnyArray:
     """64 bits each, so that a million samples give a false repeat once in 30 million commands."""
     parts: dict[int, tuple[int, Any]] = {}
 

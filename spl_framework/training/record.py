@@ -9,6 +9,7 @@ import numpy as np
 from spl_framework.core.arrays import AnyArray
 from spl_framework.core.best import Best
 from spl_framework.core.history import Step
+from spl_framework.execution.dataset import compact
 from spl_framework.model.trained import steps_from, steps_tree
 from spl_framework.objective.contracts import Iteration
 
@@ -26,7 +27,7 @@ class Record:
         self.best.offer(np.array(iteration.w, np.float64), iteration.objective)
         easy = np.ones(n, np.bool_) if iteration.easy is None else np.array(iteration.easy, np.bool_)
         K = None if iteration.K is None else float(iteration.K)
-        self.codes.append(_compact(iteration.anchors.codes) if iteration.anchors else None)
+        self.codes.append(compact(iteration.anchors.codes) if iteration.anchors else None)
         self.history.append(Step(iteration.stage, float(iteration.objective), K, easy, passes, seconds))
         return self.history[-1]
 
@@ -38,7 +39,3 @@ class Record:
     @staticmethod
     def from_tree(tree: Mapping[str, Any]) -> "Record":
         return Record(**{**tree, "best": Best(**tree["best"]), "history": steps_from(tree["history"])})
-
-
-def _compact(codes: AnyArray) -> AnyArray:
-    return codes if codes.dtype.hasobject or codes.min() < 0 else codes.astype(np.min_scalar_type(codes.max()))

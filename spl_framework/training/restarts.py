@@ -219,7 +219,7 @@ class Training:
         def latents(rows: Iterable[int], iteration: int | None = None) -> list[Any]:
             chosen = np.fromiter(rows, np.int64)
             codes = None if iteration is None else by_step[iteration]
-            codes = final.scan.truth.codes if codes is None else codes
+            codes = final.codes if codes is None else codes
             return [h for _, h in dataset.decode(chosen.tolist(), codes[chosen])]
 
         return Run(model.w, dataset.samples, model.history, losses, latents, seconds=seconds, baseline=baseline)

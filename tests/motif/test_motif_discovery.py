@@ -254,5 +254,5 @@ def test_a_half_site_is_counted_only_where_the_whole_motif_is_not():
     samples = [splf.Sample(x, "bound") for x in bound] + [splf.Sample(dna(rng, len(x)), "control") for x in bound]
     task = splf.make_task("motif", start="enriched")
     seeds = [Seed(np.where(np.eye(4)[encode(word)], 2.0, -6.0), 1.5 * len(word)) for word in (left + right, left)]
-    task._discover = lambda _: [Found(seed, -10.0) for seed in seeds]
+    task._discover = lambda *_: [Found(seed, -10.0) for seed in seeds]
     assert [motif["sites"] for motif in splf.train(task, samples).summary["motifs"]] == [300, 150]

@@ -1,0 +1,94 @@
+"""A list that lies in a temporary file."""
+
+import pickle
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, TypeVar, overload
+
+from spl_framework.core.errors import InputError
+
+Item = TypeVar("Item")
+Other = TypeVar("Other")
+
+_PAGE = 4096
+
+
+class Spool(Sequence[Item]):
+    """Items that are pickled to a temporary file as they come, and read back a page at a time.
+
+    So they are copies: a change to one is lost, and what they shared is shared no longer. Read them in rising order.
+    """
+
+    def __init__(self, items: Iterable[Item] = ()) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._starts = [0]
+        self._unwritten: list[Item] = []
+        self._open_page: tuple[int, list[Item]] = -1, []
+        self.extend(items)
+
+    @staticmethod
+    def like(model: Sequence[Any], items: Iterable[Other]) -> "list[Other] | Spool[Other]":
+        """The items in a `Spool` if the model is one, and otherwise in a list."""
+        return Spool(items) if isinstance(model, Spool) else list(items)
+
+    def append(self, item: Item) -> None:
+        self._unwritten.append(item)
+        if len(self._unwritten) == _PAGE:
+            self._write()
+
+    def extend(self, items: Iterable[Item]) -> None:
+        remaining = iter(items)
+        while more := list(islice(remaining, _PAGE - len(self._unwritten))):
+            self._unwritten += more
+            if len(self._unwritten) == _PAGE:
+                self._write()
+
+    def __len__(self) -> int:
+        return (len(self._starts) - 1) * _PAGE + len(self._unwritten)
+
+    def __iter__(self) -> Iterator[Item]:
+        return chain.from_iterable(map(self._page, range(len(self._starts))))
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Item]: ...
+
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        rows = range(len(self))[index]
+        if isinstance(rows, int):
+            return self._page(rows // _PAGE)[rows % _PAGE]
+        if rows.step != 1:
+            return [self[row] for row in rows]
+        firsts = range(rows.start - rows.start % _PAGE, rows.stop, _PAGE)
+        return [
+            x for first in firsts for x in self._page(first // _PAGE)[max(rows.start - first, 0) : rows.stop - first]
+        ]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (), None, iter(self)
+
+    def _page(self, number: int) -> list[Item]:
+        if number == len(self._starts) - 1:
+            return self._unwritten
+        if number != self._open_page[0]:
+            self._file.seek(self._starts[number])
+            self._open_page = number, pickle.load(self._file)
+        return self._open_page[1]
+
+    def _write(self) -> None:
+        try:
+            self._file.seek(self._starts[-1])
+            pickle.dump(self._unwritten, self._file, pickle.HIGHEST_PROTOCOL)
+            self._file.flush()
+        except OSError as error:
+            advice = "free some space there, or set TMPDIR to another folder"
+            raise InputError(
+                f"the samples cannot be stored ({error.strerror}); {advice}", tempfile.gettempdir()
+            ) from None
+        self._starts.append(self._file.tell())
+        self._unwritten = []
