@@ -40,7 +40,7 @@ from splf_coref.features.links import NEW, Rows, candidates, given_rows, hashed_
 
 _WHOLE = -1
 _CONTEXT = 6  # Tokens on each side.
-_ONLY_ROW = np.zeros(1, np.int64)
+_ONLY_ROW, _NONE = np.zeros(1, np.int64), np.zeros(0, np.int64)
 
 
 class MentionAt(NamedTuple):
@@ -243,17 +243,22 @@ class AntecedentBatch:
     """A run of mentions, with a row of features for each of their candidates."""
 
     def __init__(self, task: AntecedentTask, samples: Sequence[Sample[MentionAt]]) -> None:
-        parts = []
+        parts, counts = [], list[int]()
         for document, run in itertools.groupby((sample.x for sample in samples), key=task.document_of):
-            options = [(x.mention, _candidates(x)) for x in run]
-            later = np.repeat([mention for mention, _ in options], [len(own) for _, own in options])
-            parts.append((document, later, np.concatenate([own for _, own in options])))
-        rights = [_right(sample.x, sample.y) for sample in samples]
-        counts, right = list(map(len, rights)), np.concatenate(rights)
+            mentions = [x.mention for x in run]
+            options = list(map(candidates(document).__getitem__, mentions))
+            counts += map(len, options)
+            parts.append((document, np.repeat(mentions, counts[-len(mentions) :]), np.concatenate(options)))
         starts = offsets(counts)
         self._firsts = starts[:-1]
         self._codes = np.concatenate([earlier for _, _, earlier in parts]) - NEW
         self._keys = np.repeat(np.arange(len(samples)) << 32, counts) + self._codes
+        answers = [_NONE if sample.y is None else sample.y for sample in samples]
+        allowed = np.repeat(np.arange(len(samples)) << 32, list(map(len, answers))) + np.concatenate(answers) - NEW
+        places = self._keys.searchsorted(allowed).clip(max=len(self._keys) - 1)
+        right = np.zeros(len(self._keys), np.bool_)
+        right[places[self._keys[places] == allowed]] = True
+        right[self._firsts] = ~np.logical_or.reduceat(right, self._firsts)  # As in `_right`.
         missed = np.repeat(~right[self._firsts], counts)
         losses = np.where(right, 0.0, missed + task.options.wrong_link_cost * (self._codes > 0))
         self._menus = task.menus(starts, parts, losses)

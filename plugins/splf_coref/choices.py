@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework import AnyArray, Choices, DataWarning, FloatArray, IntArray, Interrupted, Sample, Scan, train
+from spl_framework import AnyArray, Choices, DataWarning, FloatArray, IntArray, Sample, Scan
 from spl_framework.linalg import kernel
 from splf_coref.features.dense import Dense, running_sums
 from splf_coref.features.links import Rows, ranges, stretches
@@ -50,17 +50,14 @@ class Menus:
         return begins, options, scores
 
     def scan(self, w: FloatArray, rows: IntArray) -> Scan:
-        begins, options, scores = self.scored(w, rows)
-        losses, firsts = self.losses[options], begins[:-1]
-        truth = best(np.where(losses == 0, scores, -np.inf), begins)
-        gains = np.where(losses > 0, scores + losses, -np.inf)
+        begins, _, scores = self.scored(w, rows)
         count = min(_RIVALS, np.diff(begins).max(initial=2) - 1) or 1
-        rivals, rival_scores = np.empty((len(rows), count), np.int64), np.empty((len(rows), count))
-        for rank in range(count):
-            rivals[:, rank] = top = best(gains, begins)
-            rival_scores[:, rank] = np.where(gains[top] > -np.inf, scores[top], -np.inf)
-            gains[top] = -np.inf
-        return Scan(Choices(truth - firsts, scores[truth]), rivals - firsts[:, None], rival_scores, losses[rivals])
+        # The first column is the truth's.
+        codes, gains = np.zeros((len(rows), 1 + count), np.int64), np.full((len(rows), 1 + count), -np.inf)
+        _rank(scores, begins, self.losses, firsts := self.starts[rows], codes, gains)
+        rivals = codes[:, 1:]
+        rival_scores = np.where(gains[:, 1:] == -np.inf, -np.inf, scores[begins[:-1, None] + rivals])
+        return Scan(Choices(codes[:, 0], gains[:, 0]), rivals, rival_scores, self.losses[firsts[:, None] + rivals])
 
     def predict(self, w: FloatArray, rows: IntArray) -> Choices:
         begins, _, scores = self.scored(w, rows)
@@ -96,8 +93,31 @@ def _find_best(values: FloatArray, begins: IntArray, positions: IntArray) -> Non
         positions[stretch] = top
 
 
+@kernel
+def _rank(
+    scores: FloatArray, begins: IntArray, losses: FloatArray, firsts: IntArray, codes: IntArray, gains: FloatArray
+) -> None:
+    """Each menu's best right option, and then its best wrong ones by score plus loss. Later options win ties."""
+    last = gains.shape[1] - 1
+    for menu in range(len(firsts)):
+        begin, first, total = np.uint64(begins[menu]), np.uint64(firsts[menu]), 0.0
+        for code in range(np.uint64(begins[menu + 1] - begins[menu])):
+            loss = losses[first + code]
+            gain, rank = scores[begin + code] + loss, last if loss else 0
+            total += gain
+            if gain >= gains[menu, rank]:
+                while rank > 1 and gain >= gains[menu, rank - 1]:
+                    codes[menu, rank], gains[menu, rank] = codes[menu, rank - 1], gains[menu, rank - 1]
+                    rank -= 1
+                codes[menu, rank], gains[menu, rank] = code, gain
+        if total != total:
+            gains[menu, 0] = total
+
+
 def learn(menus: Menus, chosen: IntArray, pull: float, epsilon: float) -> FloatArray:
     """Weights from these menus, with C = pull × their number. Where several options are right, one is latent."""
+    from spl_framework import Interrupted, train
+
     chosen = chosen[np.maximum.reduceat(menus.losses, menus.starts[:-1])[chosen] > 0] if len(chosen) else chosen
     if not len(chosen):
         return np.zeros(menus.width)

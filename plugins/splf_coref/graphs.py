@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from spl_framework import FloatArray, IntArray, compiled
+from spl_framework import FloatArray, IntArray
+from spl_framework.linalg import kernel
 
 
 def spanning_forest(count: int, later: IntArray, earlier: IntArray, gains: FloatArray) -> IntArray:
@@ -21,7 +22,7 @@ def _join(count: int, later: IntArray, earlier: IntArray, order: IntArray) -> tu
     return taken[: _kruskal(later, earlier, order, roots, taken)], roots
 
 
-@compiled
+@kernel
 def _kruskal(later: IntArray, earlier: IntArray, order: IntArray, roots: IntArray, taken: IntArray) -> int:
     count = 0
     for edge in order:

@@ -52,8 +52,6 @@ def match_heads(key: Mapping[Headed, int], response: Mapping[Headed, int]) -> tu
 
     Equal mentions pair first. The rest pair within a head, so as to cover as much of the key mentions as can be.
     """
-    from scipy.optimize import linear_sum_assignment
-
     left: dict[int, tuple[list[Headed], list[Headed]]] = defaultdict(lambda: ([], []))
     for side, (own, other) in enumerate(((key, response), (response, key))):
         for mention in sorted(own.keys() - other.keys(), key=lambda each: (each.nodes[0], each.nodes[-1], each)):
@@ -61,6 +59,8 @@ def match_heads(key: Mapping[Headed, int], response: Mapping[Headed, int]) -> tu
     renamed = {}
     for wanted, offered in left.values():
         if wanted and offered:
+            from scipy.optimize import linear_sum_assignment
+
             shares = np.array(
                 [[len({*one.nodes} & {*two.nodes}) / len(one.nodes) for two in offered] for one in wanted]
             )

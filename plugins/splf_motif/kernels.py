@@ -8,47 +8,39 @@ is three times faster. Unsigned indices spare Numba its test for negative ones.
 
 import numpy as np
 
-from spl_framework import FloatArray, IntArray, compiled
+from spl_framework import FloatArray, IntArray
+from spl_framework.linalg import kernel
 from splf_motif.alphabet import N_CODES, UNKNOWN
 
 WORD = 5
 N_WORDS = N_CODES**WORD
 
 
-@compiled
-def words_of(codes: IntArray, bounds: IntArray, firsts: IntArray, total: int) -> IntArray:
-    """Each sequence's words, laid from ``firsts[r]`` on, with unknown bases between the sequences."""
-    words = np.full(total, UNKNOWN, np.uint16)
+@kernel
+def lay_words(codes: IntArray, bounds: IntArray, firsts: IntArray, words: IntArray) -> None:
+    """Lay each sequence's words from ``firsts[r]`` on. `words` comes filled with the unknown base."""
     for row in range(len(firsts)):
-        for place in range(bounds[row + 1] - bounds[row]):
-            words[firsts[row] + place] = codes[bounds[row] + place]
-    word = N_WORDS - 1
-    for place in range(total - 1, -1, -1):
-        word = word % (N_WORDS // N_CODES) * N_CODES + words[place]
+        source, target = np.uint64(bounds[row]), np.uint64(firsts[row])
+        for place in range(np.uint64(bounds[row + 1] - bounds[row])):
+            words[target + place] = codes[source + place]
+    for place in range(len(words) - WORD + 1):
+        word = 0
+        for digit in range(WORD):
+            word += words[place + digit] * N_CODES**digit
         words[place] = word
-    return words
 
 
-@compiled
-def fuse(terms: FloatArray, parts: IntArray) -> FloatArray:
-    """Add up neighbouring columns' terms into tables."""
-    strands, width, _ = terms.shape
-    stride = len(parts)
-    tables = np.zeros((strands, (width + stride - 1) // stride, N_WORDS))
-    for strand in range(strands):
-        for column in range(width):
-            table, term, part = tables[strand, column // stride], terms[strand, column], parts[column % stride]
-            for word in range(N_WORDS):
-                table[word] += term[part[word]]
-    return tables
-
-
-@compiled
+@kernel
 def best_windows(
-    words: IntArray, firsts: IntArray, counts: IntArray, tables: FloatArray, offsets: tuple[int, ...]
-) -> tuple[IntArray, FloatArray]:
-    """`BestLatents` for sequences whose ``counts[r]`` windows start from ``firsts[r]``."""
-    latents, scores = np.zeros((len(firsts), 2), np.int64), np.zeros((len(firsts), 2))
+    words: IntArray,
+    firsts: IntArray,
+    counts: IntArray,
+    tables: FloatArray,
+    offsets: tuple[int, ...],
+    latents: IntArray,
+    scores: FloatArray,
+) -> None:
+    """Fill in the bound class of `BestLatents`, for sequences whose ``counts[r]`` windows start from ``firsts[r]``."""
     strands = len(tables)
     for row in range(len(firsts)):
         first, best, highest = firsts[row], 0, -np.inf
@@ -61,30 +53,29 @@ def best_windows(
                 best = start * strands + strand if higher else best
                 highest = score if higher else highest
         latents[row, 0], scores[row, 0] = best, highest
-    return latents, scores
 
 
-@compiled
+@kernel
 def all_windows(
-    words: IntArray, firsts: IntArray, bounds: IntArray, tables: FloatArray, offsets: tuple[int, ...]
-) -> FloatArray:
-    """The values of `LatentScores`."""
-    values = np.empty((bounds[-1], 2))
+    words: IntArray,
+    firsts: IntArray,
+    bounds: IntArray,
+    tables: FloatArray,
+    offsets: tuple[int, ...],
+    values: FloatArray,
+) -> None:
+    """Fill in the bound class of `LatentScores`."""
     strands = len(tables)
     for row in range(len(firsts)):
-        first, own = firsts[row], values[bounds[row] : bounds[row + 1]]
         for strand in range(strands):
-            for start in range(len(own) // strands):
+            for start in range((bounds[row + 1] - bounds[row]) // strands):
                 score = 0.0
                 for piece in range(len(offsets)):
-                    score += tables[strand, piece, words[np.uint64(first + start + offsets[piece])]]
-                h = np.uint64(start * strands + strand)
-                own[h, 0], own[h, 1] = score, -np.inf
-        own[0, 1] = 0.0
-    return values
+                    score += tables[strand, piece, words[np.uint64(firsts[row] + start + offsets[piece])]]
+                values[np.uint64(bounds[row] + start * strands + strand), 0] = score
 
 
-@compiled
+@kernel
 def tally_windows(
     words: IntArray,
     firsts: IntArray,
@@ -104,7 +95,7 @@ def tally_windows(
                     tables[strand, piece, words[np.uint64(first + start + offsets[piece])]] += coefficient
 
 
-@compiled
+@kernel
 def window_features(
     words: IntArray,
     firsts: IntArray,
@@ -115,10 +106,10 @@ def window_features(
     oriented: IntArray,
     known: IntArray,
     spread: FloatArray,
-) -> FloatArray:
-    """Φ for each (sequence, class, h). `windows.Omers` says what the last three arrays hold."""
+    features: FloatArray,
+) -> None:
+    """Add Φ for each (sequence, class, h) to zeros. `windows.Omers` says what the three arrays before those hold."""
     n_background = spread.shape[1]
-    features = np.zeros((len(firsts), 4 * width + n_background), np.float32)
     for row in range(len(firsts)):
         if classes[row] == 0:
             start, strand = firsts[row] + latents[row] // strands, latents[row] % strands
@@ -135,4 +126,3 @@ def window_features(
                 else:
                     for k in range(n_background):
                         features[row, 4 * width + k] -= spread[omer, k]
-    return features

@@ -13,7 +13,7 @@ import numpy as np
 
 from spl_framework import BestLatents, ClassBatch, FloatArray, IntArray, LatentScores
 from splf_motif import kernels
-from splf_motif.alphabet import N_CODES, join
+from splf_motif.alphabet import N_CODES, UNKNOWN, join
 
 _BASE_SHARES = np.vstack([np.eye(4), np.full(4, 0.25)])
 _COMPLEMENT = np.array([3, 2, 1, 0, 4])
@@ -98,8 +98,14 @@ class Shape:
     def tables(self, w: FloatArray) -> FloatArray:
         omers = _omers(self.background)
         forward = (self.matrix(w) @ _BASE_SHARES.T)[:, omers.first_base] - omers.spread @ w[4 * self.width :]
-        terms = np.array([forward, self._mirrored(forward)][: self.strands], np.float64, order="C")
-        return kernels.fuse(terms, omers.parts)
+        terms, stride = np.array([forward, self._mirrored(forward)][: self.strands]), len(omers.parts)
+        # Neighbouring columns' terms add up to one table. A word's first base is its lowest digit, so the last axis.
+        tables = np.zeros((self.strands, -(-self.width // stride), kernels.N_WORDS))
+        for place in range(stride):
+            own = terms[:, place::stride]
+            by_digits = tables.reshape(*tables.shape[:2], -1, own.shape[2], N_CODES**place)
+            by_digits[:, : own.shape[1]] += own[:, :, None, :, None]
+        return tables
 
     def untabled(self, tallies: FloatArray) -> FloatArray:
         """The transpose of `tables`: the features that these counts of table entries add up to."""
@@ -124,7 +130,9 @@ class Track:
         self.lengths = bounds[1:] - bounds[:-1]
         room = np.maximum(self.lengths, max(shape.shortest for shape in shapes)) + gap
         self.firsts = room.cumsum() - room + gap
-        self.words = kernels.words_of(codes, bounds, self.firsts, int(room.sum()) + gap)
+        words = np.full(int(room.sum()) + gap + kernels.WORD - 1, UNKNOWN, np.uint16)
+        kernels.lay_words(codes, bounds, self.firsts, words)
+        self.words = words[: 1 - kernels.WORD]
 
 
 class WindowBatch(ClassBatch):
@@ -138,26 +146,32 @@ class WindowBatch(ClassBatch):
         self.offsets = tuple(range(0, shape.width, kernels.WORD - shape.overrun))
 
     def best_latents(self, w: FloatArray, rows: IntArray) -> BestLatents:
-        firsts, counts = self.firsts[rows], self.counts[rows]
-        return BestLatents(*kernels.best_windows(self.words, firsts, counts, self.shape.tables(w), self.offsets))
+        return BestLatents(*self._best(self.shape.tables(w), self.firsts[rows], self.counts[rows]))
 
     def best_sites(self, tables: FloatArray) -> tuple[IntArray, FloatArray]:
         """Every sequence's best h for the bound class, and its score."""
-        latents, scores = kernels.best_windows(self.words, self.firsts, self.counts, tables, self.offsets)
+        latents, scores = self._best(tables, self.firsts, self.counts)
         return latents[:, 0], scores[:, 0]
+
+    def _best(self, tables: FloatArray, firsts: IntArray, counts: IntArray) -> tuple[IntArray, FloatArray]:
+        latents, scores = np.zeros((len(firsts), 2), np.int64), np.zeros((len(firsts), 2))
+        kernels.best_windows(self.words, firsts, counts, tables, self.offsets, latents, scores)
+        return latents, scores
 
     def latent_scores(self, w: FloatArray, rows: IntArray) -> LatentScores:
         bounds = np.append(0, np.cumsum(self.counts[rows] * self.shape.strands))
-        values = kernels.all_windows(self.words, self.firsts[rows], bounds, self.shape.tables(w), self.offsets)
+        values = np.full((bounds[-1], 2), -np.inf)
+        values[bounds[:-1], 1] = 0
+        kernels.all_windows(self.words, self.firsts[rows], bounds, self.shape.tables(w), self.offsets, values)
         return LatentScores(values, bounds)
 
     def class_features(self, rows: IntArray, classes: IntArray, latents: IntArray) -> FloatArray:
         shape, omers = self.shape, _omers(self.shape.background)
         classes, latents = np.ascontiguousarray(classes, np.int64), np.ascontiguousarray(latents, np.int64)
         lookups = omers.oriented, omers.known, omers.spread
-        return kernels.window_features(
-            self.words, self.firsts[rows], classes, latents, shape.strands, shape.width, *lookups
-        )
+        features, firsts = np.zeros((len(rows), shape.n_features), np.float32), self.firsts[rows]
+        kernels.window_features(self.words, firsts, classes, latents, shape.strands, shape.width, *lookups, features)
+        return features
 
     def sum_features(self, rows: IntArray, bounds: IntArray, coefficients: FloatArray, length: int) -> FloatArray:
         tallies = np.zeros((self.shape.strands, len(self.offsets), kernels.N_WORDS))

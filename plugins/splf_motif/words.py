@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from spl_framework import AnyArray, FloatArray, IntArray, compiled
+from spl_framework import AnyArray, FloatArray, IntArray
+from spl_framework.linalg import kernel
 from splf_motif.alphabet import N_CODES, UNKNOWN
 from splf_motif.windows import Track
 
@@ -21,18 +22,18 @@ def enriched_words(track: Track, n_bound: int, strands: int) -> list[IntArray]:
     """The track's first `n_bound` sequences are the bound ones."""
     words = []
     for length in _LENGTHS:
-        bound, control = _count_holders(track.words, track.firsts, track.lengths, n_bound, length, strands)
+        bound, control, _ = holders = np.zeros((3, 4**length), np.int64)
+        _count_holders(track.words, track.firsts, track.lengths, n_bound, length, strands, holders)
         scores = np.where(bound > 0, enrichment(bound, control, n_bound, len(track.firsts) - n_bound), -np.inf)
         words += [word // 4 ** np.arange(length) % 4 for word in np.argsort(-scores, kind="stable")[:_WORDS_PER_LENGTH]]
     return words
 
 
-@compiled
+@kernel
 def _count_holders(
-    words: IntArray, firsts: IntArray, lengths: IntArray, n_bound: int, length: int, strands: int
-) -> IntArray:
-    """How many bound sequences, and how many controls, hold each word on either strand."""
-    holders, last_holder = np.zeros((2, 4**length), np.int64), np.full(4**length, -1)
+    words: IntArray, firsts: IntArray, lengths: IntArray, n_bound: int, length: int, strands: int, holders: IntArray
+) -> None:
+    """How many bound sequences, and how many controls, hold each word on either strand, and the last to hold it."""
     top = 2 * (length - 1)
     for row in range(len(firsts)):
         forward = reverse = known = 0
@@ -41,8 +42,7 @@ def _count_holders(
             known = 0 if base == UNKNOWN else known + 1
             forward = forward >> 2 | (base & 3) << top
             reverse = (reverse << 2 | 3 - (base & 3)) & (4 << top) - 1
-            word = min(forward, reverse) if strands == 2 else forward
-            if known >= length and last_holder[word] != row:
-                last_holder[word] = row
-                holders[int(row >= n_bound), word] += 1
-    return holders
+            word = reverse if strands == 2 and reverse < forward else forward
+            if known >= length and holders[2, word] != row + 1:
+                holders[2, word] = row + 1
+                holders[0 if row < n_bound else 1, word] += 1

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spl_framework import AnyArray, Blocks, ClassBatch, FloatArray, IntArray, LatentScores, compiled
+from spl_framework.linalg import kernel
 from splf_objects.features import CellMaps, Template
 
 # A template's rows, and the numbers in each of them.
@@ -28,13 +29,15 @@ class WindowBatch(ClassBatch):
     def latent_scores(self, w: FloatArray, rows: IntArray) -> LatentScores:
         windows, bounds = _windows_of_rows(self._firsts[rows], self._counts[rows])
         filters = _filters(w.reshape(self.n_classes, -1), self._orders)
-        scores = _scores(self._maps, self._shape, windows, filters, len(self._orders) * self.n_classes)
+        padded = np.empty((len(windows) + 3, len(filters)), np.float32)
+        _score(self._maps, self._shape, windows, filters, np.empty((4, filters.shape[1]), np.float32), padded)
+        scores = padded[: len(windows), : len(self._orders) * self.n_classes].astype(np.float64)
         return LatentScores(scores.reshape(-1, self.n_classes), bounds * len(self._orders))
 
     def class_features(self, rows: IntArray, classes: IntArray, latents: IntArray) -> Blocks:
         windows, flipped = np.divmod(latents, len(self._orders))
         values = np.empty((len(rows), self._orders.shape[1]), np.float32)
-        _gather(self._maps, self._shape, self._firsts[rows] + windows, values)
+        _gather(self._maps, self._shape, self._firsts[rows] + windows, 0, values)
         if flipped.any():
             values[flipped > 0] = values[flipped > 0].take(self._orders[1], axis=1)
         return Blocks(values, classes * values.shape[1])
@@ -47,59 +50,42 @@ class WindowBatch(ClassBatch):
         return np.sum([total[:, order] for total, order in zip(by_flip, self._orders, strict=True)], axis=0).ravel()
 
 
-@compiled
 def _windows_of_rows(firsts: IntArray, counts: IntArray) -> tuple[IntArray, IntArray]:
-    bounds = np.zeros(len(counts) + 1, np.int64)
-    for row in range(len(counts)):
-        bounds[row + 1] = bounds[row] + counts[row]
-    windows = np.empty(bounds[-1], np.int64)
-    for row in range(len(counts)):
-        for number in range(counts[row]):
-            windows[bounds[row] + number] = firsts[row] + number
-    return windows, bounds
+    bounds = np.concatenate([[0], counts.cumsum()])
+    return np.repeat(firsts - bounds[:-1], counts) + np.arange(bounds[-1]), bounds
 
 
-@compiled
 def _filters(weights: FloatArray, orders: IntArray) -> AnyArray:
     """The templates in float32, then their mirror images, then zeros up to a multiple of three.
 
     Mirroring a template scores the mirrored window, so no mirrored map is stored.
     """
-    n_classes, length = weights.shape
-    filters = np.zeros(((len(orders) * n_classes + 2) // 3 * 3, length), np.float32)
-    for k in range(n_classes):
-        for j in range(length):
-            filters[k, j] = weights[k, j]
-        for flip in range(1, len(orders)):
-            for j in range(length):
-                filters[flip * n_classes + k, j] = filters[k, orders[flip, j]]
-    return filters
+    mirrored = [weights.take(order, axis=1) for order in orders[1:]]
+    zeros = np.zeros((-len(orders) * len(weights) % 3, weights.shape[1]))
+    return np.concatenate([weights, *mirrored, zeros], dtype=np.float32)
 
 
-@compiled
-def _gather(maps: Maps, shape: Shape, windows: IntArray, vectors: AnyArray) -> None:
-    """Copy some windows' feature vectors into the first rows of `vectors`."""
+@kernel
+def _gather(maps: Maps, shape: Shape, windows: IntArray, first: int, vectors: AnyArray) -> None:
+    """Fill `vectors` with the features of the windows from number `first` on. Past the end, the last is repeated."""
     cells, starts, strides, box_features, gains = maps
     height, width = shape
-    for i in range(len(windows)):
-        window = windows[i]
+    for i in range(len(vectors)):
+        window = windows[first + i if first + i < len(windows) else -1]
         gain = gains[window]
         for row in range(height):
-            source, target = cells[starts[window] + row * strides[window] :], vectors[i, row * width :]
-            for j in range(width):
-                target[j] = gain * source[j]
+            source, target = np.uint64(starts[window] + row * strides[window]), np.uint64(row * width)
+            for j in range(np.uint64(width)):
+                vectors[i, target + j] = gain * cells[source + j]
         for j in range(box_features.shape[1]):
             vectors[i, height * width + j] = gain * box_features[window, j]
 
 
-@compiled
-def _scores(maps: Maps, shape: Shape, windows: IntArray, filters: AnyArray, n_filters: int) -> FloatArray:
+@kernel
+def _score(maps: Maps, shape: Shape, windows: IntArray, filters: AnyArray, four: AnyArray, scores: AnyArray) -> None:
     """Windows × filters. Four windows meet three filters at a time, so that twelve sums stay in registers."""
-    scores = np.empty((len(windows), n_filters))
-    four = np.zeros((4, filters.shape[1]), np.float32)
-    block = np.empty((4, len(filters)))
     for first in range(0, len(windows), 4):
-        _gather(maps, shape, windows[first : first + 4], four)
+        _gather(maps, shape, windows, first, four)
         for k in range(0, len(filters), 3):
             ap = aq = ar = bp = bq = br = cp = cq = cr = dp = dq = dr = np.float32(0)
             for j in range(filters.shape[1]):
@@ -109,14 +95,8 @@ def _scores(maps: Maps, shape: Shape, windows: IntArray, filters: AnyArray, n_fi
                 bp, bq, br = bp + b * p, bq + b * q, br + b * r
                 cp, cq, cr = cp + c * p, cq + c * q, cr + c * r
                 dp, dq, dr = dp + d * p, dq + d * q, dr + d * r
-            block[0, k], block[0, k + 1], block[0, k + 2] = ap, aq, ar
-            block[1, k], block[1, k + 1], block[1, k + 2] = bp, bq, br
-            block[2, k], block[2, k + 1], block[2, k + 2] = cp, cq, cr
-            block[3, k], block[3, k + 1], block[3, k + 2] = dp, dq, dr
-        for i in range(min(4, len(windows) - first)):
-            for k in range(n_filters):
-                scores[first + i, k] = block[i, k]
-    return scores
+            for place, total in enumerate((ap, aq, ar, bp, bq, br, cp, cq, cr, dp, dq, dr)):
+                scores[first + place // 3, k + place % 3] = total
 
 
 @compiled
@@ -124,7 +104,7 @@ def _add_windows(maps: Maps, shape: Shape, windows: IntArray, coefficients: Floa
     """totals[k] += Σ coefficients[i, k] × window i's vector, four windows at a time."""
     four = np.zeros((4, totals.shape[1]), np.float32)
     for first in range(0, len(windows), 4):
-        _gather(maps, shape, windows[first : first + 4], four)
+        _gather(maps, shape, windows, first, four)
         left = len(windows) - first
         for k in range(len(totals)):
             a = coefficients[first, k]

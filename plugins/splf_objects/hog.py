@@ -7,7 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from spl_framework import AnyArray, compiled
+from spl_framework import AnyArray
+from spl_framework.linalg import kernel
 
 DIRECTIONS = 18
 ORIENTATIONS = 9
@@ -26,8 +27,13 @@ TYPICAL_CELL = np.repeat(np.array([0.12, 0.21, 0.25], np.float32), [DIRECTIONS, 
 
 def hog(pixels: AnyArray, cell: int) -> AnyArray:
     """The (rows, columns, 31) cells of a uint8 RGB image whose sides are multiples of `cell`."""
-    bordered = _histograms(np.array(pixels, order="C"), cell, _direction_table())
-    return _normalised(bordered[1:-1, 1:-1].copy())
+    rows, columns = pixels.shape[0] // cell, pixels.shape[1] // cell
+    bordered = np.zeros((rows + 2, (columns + 2) * DIRECTIONS), np.float32)
+    _histograms(np.array(pixels, order="C"), cell, _direction_table(), np.zeros_like(bordered[0]), bordered)
+    votes = bordered.reshape(rows + 2, -1, DIRECTIONS)[1:-1, 1:-1].copy()
+    unsigned = votes[:, :, :ORIENTATIONS] + votes[:, :, ORIENTATIONS:]
+    _normalise(votes, np.vecdot(unsigned, unsigned), cells := np.zeros((rows, columns, CHANNELS), np.float32))
+    return cells
 
 
 @cache
@@ -37,18 +43,14 @@ def _direction_table() -> AnyArray:
     return (np.arctan2(dy, dx) * ORIENTATIONS / np.pi % DIRECTIONS).astype(np.float32)
 
 
-@compiled
-def _histograms(pixels: AnyArray, cell: int, directions: AnyArray) -> AnyArray:
+@kernel
+def _histograms(pixels: AnyArray, cell: int, directions: AnyArray, line: AnyArray, votes: AnyArray) -> None:
     """Each pixel's strongest colour gradient votes for its two nearest directions in its four nearest cells."""
-    height, width = pixels.shape[:2]
-    votes = np.zeros((height // cell + 2, width // cell + 2, DIRECTIONS), np.float32)
-    line = np.zeros(votes.shape[1:], np.float32)
-    step = 1.0 / cell
+    height, width, step = len(pixels), pixels.shape[1], 1.0 / cell
     for y in range(height):
-        above, below = max(y - 1, 0), min(y + 1, height - 1)
-        line.fill(0.0)
+        above, below = np.uint64(y - (y > 0)), np.uint64(y + (y + 1 < height))
         for x in range(width):
-            before, after = max(x - 1, 0), min(x + 1, width - 1)
+            before, after = np.uint64(x - (x > 0)), np.uint64(x + (x + 1 < width))
             dx = dy = energy = np.int64(0)
             for colour in range(3):
                 across = np.int64(pixels[y, after, colour]) - np.int64(pixels[y, before, colour])
@@ -56,54 +58,40 @@ def _histograms(pixels: AnyArray, cell: int, directions: AnyArray) -> AnyArray:
                 stronger = across * across + down * down > energy
                 dx, dy = across if stronger else dx, down if stronger else dy
                 energy = dx * dx + dy * dy
-            direction = directions[dy + 255, dx + 255]
+            direction = directions[np.uint64(dy + 255), np.uint64(dx + 255)]
             first = int(direction)
             second = first + 1 if first + 1 < DIRECTIONS else 0
             strength = np.sqrt(np.float32(energy))
-            turned = strength * (direction - first)
+            turned = strength * (direction - np.float32(first))
             place = (x + 0.5) * step + 0.5
-            column = int(place)
-            right = place - column
-            line[column, first] += (1 - right) * (strength - turned)
-            line[column, second] += (1 - right) * turned
-            line[column + 1, first] += right * (strength - turned)
-            line[column + 1, second] += right * turned
+            left, right = int(place) * DIRECTIONS, np.float32(place - int(place))
+            for k, vote in ((left + first, strength - turned), (left + second, turned)):
+                line[np.uint64(k)] += vote - right * vote
+                line[np.uint64(k + DIRECTIONS)] += right * vote
         place = (y + 0.5) * step + 0.5
-        row = int(place)
-        lower, upper = np.float32(place - row), np.float32(row + 1 - place)
-        for column in range(len(line)):
-            for k in range(DIRECTIONS):
-                votes[row, column, k] += upper * line[column, k]
-                votes[row + 1, column, k] += lower * line[column, k]
-    return votes
+        row, lower = int(place), np.float32(place - int(place))
+        for k in range(len(line)):
+            vote, line[k] = line[k], 0
+            votes[row, k] += vote - lower * vote
+            votes[row + 1, k] += lower * vote
 
 
-@compiled
-def _normalised(votes: AnyArray) -> AnyArray:
+@kernel
+def _normalise(votes: AnyArray, energy: AnyArray, cells: AnyArray) -> None:
     """Divide each histogram by the norm of each of the four 2 × 2 blocks round it, clip, and sum."""
-    rows, columns = votes.shape[:2]
-    energy = np.zeros((rows, columns), np.float32)
-    for row in range(rows):
-        for column in range(columns):
-            for k in range(ORIENTATIONS):
-                unsigned = votes[row, column, k] + votes[row, column, k + ORIENTATIONS]
-                energy[row, column] += unsigned * unsigned
-    cells = np.zeros((rows, columns, CHANNELS), np.float32)
+    rows, columns = energy.shape
     clip, half = np.float32(_CLIP), np.float32(0.5)
     for row in range(rows):
         for column in range(columns):
-            own, out = votes[row, column], cells[row, column]
             for block in range(4):
-                y = min(max(row + 2 * (block // 2) - 1, 0), rows - 1)
-                x = min(max(column + 2 * (block % 2) - 1, 0), columns - 1)
+                y = row + (row + 1 < rows) if block // 2 else row - (row > 0)
+                x = column + (column + 1 < columns) if block % 2 else column - (column > 0)
                 total = energy[row, column] + energy[y, column] + energy[row, x] + energy[y, x]
-                scale = np.float32(1 / np.sqrt(total + 1e-4))
-                texture = np.float32(0)
-                for k in range(DIRECTIONS):
-                    clipped = min(own[k] * scale, clip)
-                    out[k] += half * clipped
-                    texture += clipped
+                scale, texture = np.float32(1 / np.sqrt(total + 1e-4)), np.float32(0)
                 for k in range(ORIENTATIONS):
-                    out[DIRECTIONS + k] += half * min((own[k] + own[k + ORIENTATIONS]) * scale, clip)
-                out[DIRECTIONS + ORIENTATIONS + block] = texture / np.sqrt(DIRECTIONS)
-    return cells
+                    one, other = scale * votes[row, column, k], scale * votes[row, column, k + ORIENTATIONS]
+                    for channel, value in ((k, one), (k + ORIENTATIONS, other), (k + DIRECTIONS, one + other)):
+                        clipped = value if value < clip else clip
+                        cells[row, column, channel] += half * clipped
+                        texture += clipped * (channel < DIRECTIONS)
+                cells[row, column, DIRECTIONS + ORIENTATIONS + block] = texture * DIRECTIONS**-0.5

@@ -7,7 +7,8 @@ crosses a large change, in colour or in the density of edges.
 import numpy as np
 from PIL import Image
 
-from spl_framework import AnyArray, FloatArray, compiled
+from spl_framework import AnyArray, FloatArray
+from spl_framework.linalg import kernel
 
 _SIDE = 64
 _SWEEPS = 4
@@ -53,18 +54,21 @@ def _barrier(values: FloatArray) -> FloatArray:
     return _filled(values) + _filled(-values)
 
 
-@compiled
 def _filled(values: FloatArray) -> FloatArray:
     """Every hollow filled to the level at which it would spill over the border (greyscale reconstruction)."""
-    side = len(values)
     level = values.copy()
-    for y in range(1, side - 1):
-        for x in range(1, side - 1):
-            level[y, x] = np.inf
+    level[1:-1, 1:-1] = np.inf
+    _drain(values, level)
+    return level
+
+
+@kernel
+def _drain(values: FloatArray, level: FloatArray) -> None:
     for sweep in range(_SWEEPS):
         step = 1 - 2 * (sweep % 2)
-        first, last = (1, side - 1) if step > 0 else (side - 2, 0)
+        first, last = (1, _SIDE - 1) if step > 0 else (_SIDE - 2, 0)
         for y in range(first, last, step):
             for x in range(first, last, step):
-                level[y, x] = max(values[y, x], min(level[y, x], level[y - step, x], level[y, x - step]))
-    return level
+                lowest = level[y - step, x] if level[y - step, x] < level[y, x] else level[y, x]
+                lowest = level[y, x - step] if level[y, x - step] < lowest else lowest
+                level[y, x] = values[y, x] if values[y, x] > lowest else lowest

@@ -1,5 +1,7 @@
 """The ``splf`` command. Each command imports the engine only when it runs, so that ``--help`` is quick."""
 
+import atexit
+import gc
 from typing import Any
 
 import typer
@@ -71,5 +73,6 @@ app.add_typer(data.app, name="data")
 
 def main() -> None:
     spell_on_standard_streams()
+    atexit.register(gc.freeze)  # Or Python spends a while on collecting what is about to go anyway.
     with failing_plainly():
         app(prog_name="splf")

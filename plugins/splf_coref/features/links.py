@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework import AnyArray, FloatArray, IntArray, compiled
+from spl_framework import AnyArray, FloatArray, IntArray
 from spl_framework.linalg import kernel
 from splf_coref.documents import Document, per_document
 from splf_coref.features.attributes import Attributes, attributes, stable_hash
@@ -50,13 +50,11 @@ class Rows:
         return Rows(starts, columns, values)
 
     def matrix(self, width: int) -> Any:
-        """As a SciPy matrix, in which features that hash to one column are added up."""
+        """As a SciPy matrix. Features that hash to one column stay apart, since sorting them would be slow."""
         from scipy.sparse import csr_array
 
         values = self.values.copy() if self.values.size else np.ones(len(self.columns), np.float32)
-        matrix = csr_array((values, self.columns.astype(np.int32), self.starts.astype(np.int32)), (len(self), width))
-        matrix.sum_duplicates()
-        return matrix
+        return csr_array((values, self.columns.astype(np.int32), self.starts.astype(np.int32)), (len(self), width))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -156,7 +154,7 @@ def _numbered(templates: Templates) -> tuple[list[str], AnyArray, IntArray, IntA
     return names, keys, offsets([len(template) for template in templates]), members
 
 
-@compiled
+@kernel
 def _mix(
     parts: AnyArray,
     keys: AnyArray,

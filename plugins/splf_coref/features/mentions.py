@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from splf_coref.documents import Document, Mention, Token
+from splf_coref.documents import Document, Mention, Token, per_document
 from splf_coref.features import lexicon
 from splf_coref.formats.brackets import enclosing
 
@@ -53,6 +53,7 @@ class Profile:
     names: tuple[str, ...] = ()
 
 
+@per_document
 def profile_mentions(document: Document) -> list[Profile]:
     tokens, mentions = document.tokens, document.mentions
     words = [token.word.lower() for token in tokens]
