@@ -65,6 +65,6 @@ def _with_room(array: AnyArray, used: int, needed: int) -> AnyArray:
     if needed <= len(array):
         return array
     # Pages that are never touched cost nothing.
-    larger = np.empty(max(2 * needed, min(16 * needed, 2**25)), array.dtype)
+    larger = np.empty(max(2 * needed, min(128 * needed, 2**25)), array.dtype)
     larger[:used] = array[:used]
     return larger

@@ -24,13 +24,14 @@ def _extent(store: Any, row: int) -> tuple[Any, Any, Any, Any]:
 def dot(store: Any, row: int, w: FloatArray) -> float:
     """A row's product with w."""
     start, offset, in_block, spread = _extent(store, row)
-    total = other = 0.0
+    total = second = third = fourth = 0.0
     for j in range(in_block):
         total += store[0][start + j] * w[offset + j]
     for j in range(spread):
-        # Two sums in turn overlap their additions, and keep out vector gathers, which take twice as long.
-        total, other = other, total + store[0][start + j] * w[np.uint32(store[3][start + j])]
-    return total + other
+        # Sums in turn overlap their additions, and keep out vector gathers, which take twice as long.
+        term = store[0][start + j] * w[np.uint32(store[3][start + j])]
+        total, second, third, fourth = second, third, fourth, total + term
+    return total + second + third + fourth
 
 
 @inlined

@@ -54,10 +54,10 @@ def _sweep(
     last_w, last_square, rises, narrow_sweeps, reach = w.copy(), square(), 0, 0, 0.0
     wide = not margins[groups].any()
     for sweep in range(sweeps):
-        visited = groups[margins[groups] <= _TIED]
+        visited = groups.compress((own := margins.take(groups)) <= _TIED)
         if sweep:
             dual_kernels.extrapolate(stores[1], arrays, w, last_w, visited, min(rises / (rises + 2), _MOST_MOMENTUM))
-            visited = groups[margins[groups] <= reach + _TIED] if wide else visited
+            visited = groups.compress(own <= reach + _TIED) if wide else visited
         gap, largest, earned = dual_kernels.improve(*stores, arrays, w, _shuffled(visited, rng), margins, *scratch)
         if not sweep:
             target, reach = max(target, 0.02 * gap), _REACH * largest
