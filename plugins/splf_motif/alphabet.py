@@ -14,15 +14,16 @@ N_CODES = 5
 
 _LETTERS = BASES + "U" + AMBIGUOUS
 _CODES = dict(zip(_LETTERS, [0, 1, 2, 3, 3] + [UNKNOWN] * len(AMBIGUOUS), strict=True))
-_INVALID = 255
-_ENCODING = bytes(_CODES.get(chr(byte).upper(), _INVALID) for byte in range(256))
+INVALID = 255
+_ENCODING = bytes(_CODES.get(chr(byte).upper(), INVALID) for byte in range(256))
+ENCODING = np.frombuffer(_ENCODING, np.uint8)
 _DECODING = bytes.maketrans(bytes(range(N_CODES)), b"ACGTN")
 _COMPLEMENTS = str.maketrans("ACGTURYKMBDHVacgturykmbdhv", "TGCAAYRMKVHDBtgcaayrmkvhdb")
 
 
 def foreign_letter(text: str) -> str | None:
     """The first character that is not a nucleotide letter."""
-    place = _translated(text).find(_INVALID)
+    place = _translated(text).find(INVALID)
     return None if place < 0 else text[place]
 
 
@@ -39,7 +40,7 @@ def is_rna(sequences: Sequence[str]) -> bool:
 
 def encode(text: str) -> IntArray:
     codes = _translated(text)
-    if _INVALID in codes:
+    if INVALID in codes:
         raise InputError(f"a sequence holds {foreign_letter(text)!r}, which is not a nucleotide; give DNA or RNA")
     return np.frombuffer(codes, np.uint8)
 

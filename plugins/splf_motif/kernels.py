@@ -10,24 +10,26 @@ import numpy as np
 
 from spl_framework import FloatArray, IntArray
 from spl_framework.linalg import kernel
-from splf_motif.alphabet import N_CODES, UNKNOWN
+from splf_motif.alphabet import ENCODING, INVALID, N_CODES, UNKNOWN
 
 WORD = 5
 N_WORDS = N_CODES**WORD
 
 
 @kernel
-def lay_words(codes: IntArray, bounds: IntArray, firsts: IntArray, words: IntArray) -> None:
-    """Lay each sequence's words from ``firsts[r]`` on. `words` comes filled with the unknown base."""
+def lay_words(letters: IntArray, lengths: IntArray, firsts: IntArray, words: IntArray) -> bool:
+    """Lay each sequence's words from ``firsts[r]`` on, over unknown bases. False if a letter is no nucleotide."""
+    source, all_bits = np.uint64(0), 0
     for row in range(len(firsts)):
-        source, target = np.uint64(bounds[row]), np.uint64(firsts[row])
-        for place in range(np.uint64(bounds[row + 1] - bounds[row])):
-            words[target + place] = codes[source + place]
+        for place in range(np.uint64(firsts[row]), np.uint64(firsts[row] + lengths[row])):
+            words[place] = code = ENCODING[letters[source]]
+            source, all_bits = source + np.uint64(1), all_bits | code
     for place in range(len(words) - WORD + 1):
         word = 0
         for digit in range(WORD):
             word += words[place + digit] * N_CODES**digit
         words[place] = word
+    return all_bits != INVALID
 
 
 @kernel

@@ -120,7 +120,7 @@ def _read_fasta(path: Path, records: Records) -> Records:
         elif first:
             if not lines and not pieces:
                 # Spaces within lines part words, and then so does a line's end.
-                joint = " " if len(line[:100_000].split(maxsplit=1)) > 1 else ""
+                joint = " " if line[:100_000].split(None, 1)[1:] else ""
             lines.append(line)
             if len(lines) == _LINES_AT_ONCE:  # A chromosome's lines, kept apart, take twice its size.
                 pieces.append(joint.join(lines))
@@ -157,7 +157,7 @@ def _read_fastq(path: Path, records: Records) -> Records:
 
 
 def _first_word(text: str) -> str:
-    return "".join(text.split(maxsplit=1)[:1])
+    return (text.split(None, 1) or [""])[0]
 
 
 def _read_paper(path: Path, records: Records) -> Records:

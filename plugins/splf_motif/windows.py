@@ -7,13 +7,13 @@ An unknown base counts as a quarter of each base, so a masked stretch scores as 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 
 import numpy as np
 
 from spl_framework import BestLatents, ClassBatch, FloatArray, IntArray, LatentScores
 from splf_motif import kernels
-from splf_motif.alphabet import N_CODES, UNKNOWN, join
+from splf_motif.alphabet import N_CODES, UNKNOWN, encode
 
 _BASE_SHARES = np.vstack([np.eye(4), np.full(4, 0.25)])
 _COMPLEMENT = np.array([3, 2, 1, 0, 4])
@@ -96,15 +96,17 @@ class Shape:
         return vector[: 4 * self.width].reshape(self.width, 4)
 
     def tables(self, w: FloatArray) -> FloatArray:
+        """Every batch of a pass asks for the same ones, so they are shared, and must not be changed."""
+        return _tables(self, np.asarray(w, np.float64).tobytes())
+
+    def _fused(self, w: FloatArray) -> FloatArray:
         omers = _omers(self.background)
         forward = (self.matrix(w) @ _BASE_SHARES.T)[:, omers.first_base] - omers.spread @ w[4 * self.width :]
         terms, stride = np.array([forward, self._mirrored(forward)][: self.strands]), len(omers.parts)
-        # Neighbouring columns' terms add up to one table. A word's first base is its lowest digit, so the last axis.
+        # Neighbouring columns' terms add up to one table.
         tables = np.zeros((self.strands, -(-self.width // stride), kernels.N_WORDS))
-        for place in range(stride):
-            own = terms[:, place::stride]
-            by_digits = tables.reshape(*tables.shape[:2], -1, own.shape[2], N_CODES**place)
-            by_digits[:, : own.shape[1]] += own[:, :, None, :, None]
+        for place, part in enumerate(omers.parts):
+            tables[:, : len(range(place, self.width, stride))] += terms[:, place::stride].take(part, axis=2)
         return tables
 
     def untabled(self, tallies: FloatArray) -> FloatArray:
@@ -121,17 +123,23 @@ class Shape:
         return terms[::-1, _omers(self.background).oriented[1, : terms.shape[1]]]
 
 
+@lru_cache(maxsize=32)
+def _tables(shape: Shape, w: bytes) -> FloatArray:
+    return shape._fused(np.frombuffer(w))
+
+
 class Track:
     """Sequences laid end to end as overlapping words, with room between them for any of these motifs."""
 
     def __init__(self, sequences: Sequence[str], shapes: Sequence[Shape]) -> None:
-        codes, bounds = join(sequences)
-        gap = max(shape.flank for shape in shapes)
-        self.lengths = bounds[1:] - bounds[:-1]
+        text, gap = "".join(sequences), max(shape.flank for shape in shapes)
+        self.lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
         room = np.maximum(self.lengths, max(shape.shortest for shape in shapes)) + gap
         self.firsts = room.cumsum() - room + gap
         words = np.full(int(room.sum()) + gap + kernels.WORD - 1, UNKNOWN, np.uint16)
-        kernels.lay_words(codes, bounds, self.firsts, words)
+        letters = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
+        if not kernels.lay_words(letters, self.lengths, self.firsts, words):
+            encode(text)  # It names the letter.
         self.words = words[: 1 - kernels.WORD]
 
 

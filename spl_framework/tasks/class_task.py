@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import repeat
+from operator import attrgetter
 from typing import Any, Generic
 
 import numpy as np
@@ -60,7 +62,7 @@ class ClassTask(ABC, Generic[X]):
     def labels(self, samples: Sequence[Sample]) -> IntArray:
         """Each sample's class number, or −1 if it has none that the task knows."""
         numbers = {name: number for number, name in enumerate(self.classes)}
-        return np.fromiter((numbers.get(sample.y, -1) for sample in samples), np.int64, len(samples))
+        return np.fromiter(map(numbers.get, map(attrgetter("y"), samples), repeat(-1)), np.int64, len(samples))
 
     def encode(self, x: X, y: str, h: int) -> int:
         return int(h) * len(self.classes) + self.classes.index(y)
