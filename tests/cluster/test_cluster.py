@@ -1,4 +1,5 @@
 import importlib
+import itertools
 import json
 import os
 import socket
@@ -12,7 +13,9 @@ from typer.testing import CliRunner
 import spl_framework as splf
 from spl_framework import compare
 from spl_framework.cli import app
+from spl_framework.core import spool
 from spl_framework.execution import cluster as dask_workers
+from spl_framework.execution import dispatch
 from spl_framework.execution.dataset import Dataset
 from spl_framework.training.plan import fit_task
 
@@ -65,6 +68,39 @@ def test_a_pass_carries_no_samples_and_closing_frees_the_workers(cluster):
     deadline = time.monotonic() + 20
     while any(cluster.client.run(lambda dask_worker: len(dask_worker.state.actors)).values()):
         assert time.monotonic() < deadline
+
+
+def test_samples_on_disk_and_in_pieces_give_the_local_result(cluster, tmp_path, monkeypatch):
+    samples = splf.make_task("motif").demo(np.random.default_rng(0))
+    command = ["train", "--task", "motif", "--solver", "cccp", "--qp", "dual:shards=2", "--epsilon", "0.05", "--json"]
+    for label in "bound", "control":
+        own = [sample.x for sample in samples if sample.y == label][:60]
+        (file := tmp_path / f"{label}.fa").write_text("".join(f">s{k}\n{x}\n" for k, x in enumerate(own)))
+        command += ["--data", f"{label}={file}"]
+    written, write = [], spool.Spool._write
+    monkeypatch.setattr(spool.Spool, "_write", lambda self: written.append(write(self)))
+    monkeypatch.setattr(spool, "_PAGE", 16)
+    monkeypatch.setattr(dispatch, "_MESSAGE", 25)
+    local = json.loads(CliRunner().invoke(app, command).stdout)
+    assert not written
+    spread = json.loads(CliRunner().invoke(app, [*command, "--scheduler", cluster.address]).stdout)
+    assert written and all(spread[key] == local[key] for key in ("objective", "metrics", "summary"))
+
+
+def test_a_message_and_its_reply_may_have_any_length(cluster):
+    def echo(_, text):
+        return text
+
+    pool = dask_workers.DaskPool(cluster.client)
+    worker, rng = pool.workers()[0], np.random.default_rng(0)
+    try:
+        worker.submit("a test", echo, rng.bytes(dask_workers._SLICE // 2))()
+        overheads = pool.sent - dask_workers._SLICE // 2, pool.received - dask_workers._SLICE // 2
+        for overhead, more in itertools.product(overheads, (-1, 0, 1, dask_workers._SLICE)):
+            text = rng.bytes(dask_workers._SLICE - overhead + more)
+            assert worker.submit("a test", echo, text)() == text
+    finally:
+        pool.close()
 
 
 def test_a_plugin_that_fails_on_a_worker_is_blamed_as_it_is_here(cluster, bags):

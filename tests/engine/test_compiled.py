@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -121,3 +122,18 @@ def test_a_damaged_cache_is_made_again(tmp_path, monkeypatch, suffix, damage):
     file.write_bytes(DAMAGE[damage](file.read_bytes()))
     assert run(damaged) == 0
     assert run(shutil.copytree(damaged, tmp_path / "mended")) == 1
+
+
+@pytest.mark.parametrize("task", ["digits", "motif", "objects", "coref", "chain", "table"])
+def test_predicting_imports_nothing_that_only_training_needs(task):
+    model = Path(__file__).parents[1] / "models" / "v1" / f"{task}.splf"
+    script = f"""
+import sys, numpy, spl_framework
+model = spl_framework.load_model({str(model)!r})
+assert model.predict(model.task.demo(numpy.random.default_rng(0))[:2])
+print(*sys.modules)
+"""
+    loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
+    folders = {name.split(".")[1] for name in loaded if name.startswith("spl_framework.")}
+    assert "model" in folders and not folders & {"qp", "solvers", "searches", "training", "experiments", "testing"}
+    assert not {"osqp", "sklearn", "scipy.optimize"} & set(loaded)

@@ -3,6 +3,7 @@ import pytest
 from toys import Bags, FastBags, bags
 
 import spl_framework as splf
+from spl_framework.execution.dataset import Dataset
 from spl_framework.testing import check
 
 
@@ -19,6 +20,19 @@ def test_jobs_do_not_change_a_sharded_result(solver):
     how = {"qp": "dual:shards=2", "restarts": 2, "C": 1, "epsilon": 0.01}
     one, two = (splf.train(FastBags, bags(n=18), solver, jobs=jobs, **how) for jobs in (1, 2))
     assert one.w.any() and np.array_equal(one.w, two.w)
+
+
+def test_no_shard_repeats_a_pass_for_the_coordinator(monkeypatch):
+    asked, scan = [], Dataset.scan
+
+    def noted(dataset, w, rows, *more, **named):
+        asked.extend((id(dataset.samples[row]), w.tobytes()) for row in rows)
+        return scan(dataset, w, rows, *more, **named)
+
+    monkeypatch.setattr(Dataset, "scan", noted)
+    model = splf.train(FastBags, bags(n=18), "cccp", qp="dual:shards=2", C=1)
+    at_the_result = [sample for sample, w in asked if w == model.w.tobytes()]
+    assert len(at_the_result) == len(set(at_the_result)) == 18
 
 
 def test_more_shards_than_samples_are_one_for_each():
