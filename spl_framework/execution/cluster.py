@@ -151,7 +151,8 @@ class DaskWorker(Worker):
         while True:
             try:
                 return result(_POLL_SECONDS)
-            except TimeoutError:
+            except TimeoutError as timeout:
+                timeout.__traceback__ = None  # Dask keeps it in a cycle, and with it all the callers' arrays.
                 if not (self.future.status == "finished" if self.started else self.address in self.pool.threads()):
                     self._give_up()
             except OSError:
