@@ -11,7 +11,7 @@ from splf_digits.gradients import HISTOGRAM_LENGTH, gradient_histograms
 from splf_digits.options import DigitsOptions
 from splf_digits.rotation import PIXELS, rotate
 
-_CHUNK = 128  # Few enough images that their rotated copies stay in the processor's cache.
+_CHUNK = 200  # Few enough images that their rotated copies stay in the processor's cache.
 _PCA_HISTOGRAMS = 20_000
 
 

@@ -70,6 +70,9 @@ class EasySet:
         self._counted = run.sample_weights > 0
         strata = run.strata(required=bool(schedule.balance))
         self._strata = np.zeros(len(self._counted), np.int64) if strata is None else strata
+        self._sizes = np.bincount(self._strata[self._counted], minlength=self._strata.max() + 1)
+        by_stratum = np.flatnonzero(self._counted)[self._strata[self._counted].argsort(kind="stable")]
+        self._members = np.split(by_stratum, self._sizes.cumsum()[:-1])
 
     def first_K(self) -> float:
         """The K at which just over the schedule's `start` of the samples are easy."""
@@ -100,13 +103,12 @@ class EasySet:
 
     def _thresholds(self, losses: FloatArray, threshold: float) -> FloatArray:
         """Give every class the same share if `balance` is on or auto, and otherwise only one that is shut out."""
-        sizes = np.bincount(self._strata, self._counted)
-        easy = np.bincount(self._strata, self._counted & (losses <= threshold))
+        sizes, easy = self._sizes, np.bincount(self._strata, self._counted & (losses <= threshold))
         share, balance = easy.sum() / sizes.sum(), self._schedule.balance in (True, None)
         thresholds = np.full(len(sizes), threshold)
         if len(sizes) > 1 and 0 < share < 1:
             for stratum in np.flatnonzero((sizes > 0) & (balance | (easy < _SHUT_OUT * share * sizes))):
-                thresholds[stratum] = self._admitting(losses[self._counted & (self._strata == stratum)], share)
+                thresholds[stratum] = self._admitting(losses[self._members[stratum]], share)
         return thresholds[self._strata]
 
     def _admitting(self, losses: FloatArray, share: float) -> float:
