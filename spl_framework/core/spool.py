@@ -2,10 +2,11 @@
 
 import pickle
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast, overload
 
 from spl_framework.core.errors import InputError
 
@@ -18,7 +19,8 @@ _PAGE = 4096
 class Spool(Sequence[Item]):
     """Items that are pickled to a temporary file as they come, and read back a page at a time.
 
-    So they are copies: a change to one is lost, and what they shared is shared no longer. Read them in rising order.
+    So they are copies: a change to one does not last, and what they shared is shared no longer. Read them in rising
+    order.
     """
 
     def __init__(self, items: Iterable[Item] = ()) -> None:
@@ -26,7 +28,8 @@ class Spool(Sequence[Item]):
         weakref.finalize(self, self._file.close)
         self._starts = [0]
         self._unwritten: list[Item] = []
-        self._open_page: tuple[int, list[Item]] = -1, []
+        self._open_page: tuple[object, list[Item]] = None, []
+        self._seeking = threading.Lock()
         self.extend(items)
 
     @staticmethod
@@ -50,7 +53,7 @@ class Spool(Sequence[Item]):
         return (len(self._starts) - 1) * _PAGE + len(self._unwritten)
 
     def __iter__(self) -> Iterator[Item]:
-        return chain.from_iterable(map(self._page, range(len(self._starts))))
+        return chain.from_iterable(map(self._read, range(len(self._starts))))
 
     @overload
     def __getitem__(self, index: int) -> Item: ...
@@ -73,12 +76,18 @@ class Spool(Sequence[Item]):
         return list, (), None, iter(self)
 
     def _page(self, number: int) -> list[Item]:
+        key, items = self._open_page
+        if key != (number, len(self)):
+            self._open_page = _, items = (number, len(self)), self._read(number)
+        return items
+
+    def _read(self, number: int) -> list[Item]:
+        # The last items are copied too, so that a few behave as many do.
         if number == len(self._starts) - 1:
-            return self._unwritten
-        if number != self._open_page[0]:
+            return cast(list[Item], pickle.loads(pickle.dumps(self._unwritten, pickle.HIGHEST_PROTOCOL)))
+        with self._seeking:
             self._file.seek(self._starts[number])
-            self._open_page = number, pickle.load(self._file)
-        return self._open_page[1]
+            return cast(list[Item], pickle.load(self._file))
 
     def _write(self) -> None:
         try:
@@ -92,3 +101,9 @@ class Spool(Sequence[Item]):
             ) from None
         self._starts.append(self._file.tell())
         self._unwritten = []
+
+
+def picked(items: Sequence[Item], rows: Sequence[int]) -> list[Item]:
+    """These rows' items. They are read in rising order, which a `Spool` needs to be quick."""
+    found = {row: items[row] for row in sorted(rows)}
+    return [found[row] for row in rows]

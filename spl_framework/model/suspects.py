@@ -40,12 +40,13 @@ class Suspect:
 def find_suspects(dataset: Dataset, w: FloatArray, left_out: BoolArray, doubts: FloatArray) -> list[Suspect]:
     rows = np.flatnonzero(left_out)
     guesses, samples = dataset.predict(w, False) if len(rows) else [], dataset.samples
-    return [
+    suspects = (
         Suspect(
             row, samples[row].name or str(row + 1), _text(samples[row].y), _text(guesses[row].y), float(doubts[row])
         )
-        for row in rows[np.argsort(-doubts[rows], kind="stable")].tolist()
-    ]
+        for row in rows.tolist()
+    )
+    return sorted(suspects, key=lambda suspect: -suspect.loss)
 
 
 def count_by_class(dataset: Dataset, left_out: BoolArray) -> dict[str, Mapping[str, int]]:

@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from spl_framework import Anchors, ConvexSolve, FloatArray, Problem, QPSolution, hookimpl, option
+from spl_framework import Anchors, ConvexSolve, FloatArray, Problem, QPSolution, hookimpl, option, warn
 from spl_framework.qp.cache import Cache
 from spl_framework.qp.sharded import Shard, ShardedSolve
 from spl_framework.qp.stalls import Stalls
+
+_FEW_SHARDS, _SMALL_SHARD = 8, 100
 
 
 class Dual:
@@ -37,6 +39,8 @@ class Dual:
         options = self.options
         if options.shards > 1:  # Even with one sample, so that what a solve offers does not depend on the data.
             count = min(options.shards, problem.n)
+            if count > max(_FEW_SHARDS, problem.n / _SMALL_SHARD):
+                warn(f"{count} shards of only {problem.n // count} samples will be slow to agree; use fewer")
             return ShardedSolve(problem.split(count, functools.partial(Shard, options.memory)), options.max_passes)
         return DualSolve(problem, options)
 

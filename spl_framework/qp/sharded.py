@@ -15,6 +15,8 @@ from spl_framework.qp.stalls import Stalls
 
 # A shard's part of w, its Σ αΔ, and whether its sweeps reached their target.
 Part = tuple[FloatArray, float, bool]
+# Shards may each solve their own problem and yet never agree. Later exchanges of a step count as slow.
+_QUICK_EXCHANGES = 100
 
 
 class Shard:
@@ -79,7 +81,7 @@ class ShardedSolve:
             primal, rises = 0.5 * query @ query + self._mean("ask", query)[0], rises + 1 if dual >= last_dual else 0
             if primal - dual <= tolerance:
                 break
-            self.stalls.watch(anchors, step, reached == 1, primal, dual)
+            self.stalls.watch(anchors, step, reached == 1 and step < _QUICK_EXCHANGES, primal, dual)
         slacks = self.shards.joined(self._call("slacks"))
         status = "converged" if primal - dual <= tolerance else "iteration limit"
         return QPSolution(query.copy(), slacks, max(float(primal - dual), 0.0), status)

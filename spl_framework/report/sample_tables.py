@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from spl_framework import HasStrata, Model, Run
+from spl_framework.core.samples import Sample
+from spl_framework.core.spool import picked
 from spl_framework.files import csv_text
 from spl_framework.report.pages import clipped
 from spl_framework.report.progress import easy_from
@@ -31,9 +33,10 @@ class SampleTables:
 
     def hardest(self) -> list[dict[str, Any]]:
         rows = [row for row in self.by_loss[:_HARDEST].tolist() if self.run.losses[row] >= _VISIBLE_LOSS]
-        entries = [self._entry(row) for row in rows]
+        samples = picked(self.run.samples, rows)
+        entries = list(map(self._entry, rows, samples))
         if rows and self.labelled:
-            for entry, guess in zip(entries, self.model.predict(self.run.samples[row] for row in rows), strict=True):
+            for entry, guess in zip(entries, self.model.predict(samples), strict=True):
                 entry["predicted"] = clipped(guess.y)
         return entries
 
@@ -56,13 +59,14 @@ class SampleTables:
 
     def saved(self) -> dict[str, Any]:
         """A gzipped CSV table of all samples, hardest first, or of as many as fit in the page."""
-        entries = [self._entry(row) for row in self.by_loss[:_SAVED_ROWS].tolist()]
+        rows = self.by_loss[:_SAVED_ROWS].tolist()
+        entries = list(map(self._entry, rows, picked(self.run.samples, rows)))
         while len(packed := gzip.compress(csv_text(entries).encode(errors="replace"), 6, mtime=0)) > _SAVED_BYTES:
             entries = entries[: len(entries) // 2]
         return {"count": len(entries), "gzip": base64.b64encode(packed).decode()}
 
-    def _entry(self, row: int) -> dict[str, Any]:
-        sample, first = self.run.samples[row], int(self.easy_from[row])
+    def _entry(self, row: int, sample: Sample) -> dict[str, Any]:
+        first = int(self.easy_from[row])
         return {
             "number": row + 1,
             "name": clipped(sample.name),

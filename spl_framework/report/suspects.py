@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from spl_framework import Draws, DrawsSamples, Gallery, MarkedText, Model, Run, TaggedText, View
+from spl_framework.core.spool import picked
 from spl_framework.report.pages import clipped
 
 _DRAWN = 60
@@ -43,5 +44,5 @@ def _part_of(run: Run, rows: list[int]) -> Run:
         return run.latents(np.array([rows[place] for place in places], np.int64), iteration)
 
     history = [replace(step, easy=step.easy[rows]) for step in run.history]
-    samples = [run.samples[row] for row in rows]
+    samples = picked(run.samples, rows)
     return replace(run, samples=samples, history=history, losses=run.losses[rows], latents=latents)

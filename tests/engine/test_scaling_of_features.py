@@ -34,6 +34,12 @@ def test_a_timestamp_column_is_refused_by_its_size(qp):
         splf.train(Plain(4), samples_of(vectors), "cccp", qp=qp)
 
 
+def test_shards_that_never_agree_on_huge_features_are_refused():
+    vectors = 1e7 * np.random.default_rng(0).normal(size=(24, 14))
+    with pytest.raises(splf.InputError, match=r"as large as \d.*e\+07"):
+        splf.train(Plain(14), samples_of(np.concatenate([vectors, vectors[::-1]])), "cccp", qp="dual:shards=2")
+
+
 def test_zeros_of_dense_vectors_are_skipped_and_change_nothing():
     rng = np.random.default_rng(0)
     samples = samples_of(rng.normal(size=(40, 130)) * (rng.random((40, 130)) < 0.2))

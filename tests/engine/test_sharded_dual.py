@@ -40,6 +40,11 @@ def test_more_shards_than_samples_are_one_for_each():
     assert many.converged and np.array_equal(many.w, each.w)
 
 
+def test_many_small_shards_get_a_warning():
+    with pytest.warns(splf.DataWarning, match="9 shards of only 2 samples"):
+        splf.train(FastBags, bags(n=18), "cccp", qp="dual:shards=9", C=1, epsilon=0.1)
+
+
 @pytest.mark.slow
 def test_the_sharded_dual_keeps_the_laws():
     assert all(report.passed for report in check("dual", options={"shards": 2}, examples=4))
