@@ -4,6 +4,7 @@ import functools
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -141,6 +142,10 @@ def _exit_with(caller: int) -> None:
 
 
 def _set_up_process(caller: int) -> None:
+    from loky import process_executor
+
+    # Loky takes a worker that has grown by 300 MB for a leak, and would replace it with one that has no state.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     # Ctrl-C reaches the whole process group, and only the caller should act on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # A plugin's prints must not reach the caller's JSON.

@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from toys import Bags, FastBags, bags
 
 import spl_framework as splf
 from spl_framework.execution.dataset import Dataset
+from spl_framework.execution.workers import ProcessWorker
 
 
 @pytest.mark.parametrize("solver", ["spl", "em"])
@@ -57,3 +59,15 @@ def test_a_task_that_a_worker_cannot_unpickle_is_named():
 def test_a_setting_of_the_wrong_type_is_bad_input(given):
     with pytest.raises(splf.InputError, match=f"{next(iter(given))} cannot be"):
         splf.train(FastBags, bags(n=3), **given)
+
+
+def test_a_worker_that_grows_keeps_its_state():
+    def grow(state, megabytes):
+        from loky import process_executor
+
+        process_executor._MEMORY_LEAK_CHECK_DELAY = 0
+        state[len(state)] = np.ones(megabytes * 2**20, np.uint8)
+        return len(state)
+
+    with closing(ProcessWorker()) as worker:
+        assert [worker.submit("a test", grow, megabytes)() for megabytes in (0, 350, 0)] == [1, 2, 3]

@@ -240,3 +240,12 @@ def test_a_signal_counts_once_and_even_when_it_is_turned_into_another_error():
             signal.raise_signal(signal.SIGTERM)
             raise ImportError from None
     assert isinstance(stop.value.__cause__, ImportError)
+
+
+def test_a_signal_waits_until_machine_code_is_loaded():
+    loader = {"__name__": "llvmlite.binding.executionengine", "signal": signal, "loaded": False}
+    with pytest.raises(KeyboardInterrupt), interruptible():
+        exec("signal.raise_signal(signal.SIGTERM); loaded = True", loader)
+        for _ in range(3000):
+            time.sleep(0.01)
+    assert loader["loaded"]
