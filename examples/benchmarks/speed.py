@@ -29,7 +29,7 @@ Row = Sequence[object]
 
 PUBLISHED = workloads.digits, workloads.protein, workloads.mammals
 ONE_SOLVE = "cccp:max_iterations=1"
-DLIB_CACHE, SEEDS = 0, 3
+DLIB_CACHE, SEEDS = 0, 10
 LIBLINEAR_TOLS = 1.5, 1, 0.7, 0.5, 0.4, 0.3, 0.2, 0.1, 0.03, 0.01
 RACE = "Objective, ours / peer", "Whole run, ours / peer", "To the same objective, ours / peer", "Times faster"
 
@@ -38,13 +38,21 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
-def verdict(race: Race, objective: Callable[[FloatArray], float], *traces: Trace, target: float = 0) -> Row:
-    """Our run and a peer's. By default the same objective is the worse of their results, plus the tolerance."""
+def outcome(race: Race, objective: Callable[[FloatArray], float], *traces: Trace, target: float = 0) -> Sequence[Any]:
+    """Each side's final objective, whole time, and time to the same objective.
+
+    By default that is the worse of their results, plus the tolerance.
+    """
     finals = [objective(trace.weights[-1]) for trace in traces]
-    ours, theirs = (trace.time_to(max(target or max(finals) + race.tolerance, *finals), objective) for trace in traces)
+    same = max(target or max(finals) + race.tolerance, *finals)
+    return finals, [trace.seconds[-1] for trace in traces], [trace.time_to(same, objective) for trace in traces]
+
+
+def verdict(race: Race, objective: Callable[[FloatArray], float], *traces: Trace, target: float = 0) -> Row:
+    finals, wholes, (ours, theirs) = outcome(race, objective, *traces, target=target)
     return (
         " / ".join(f"{final:.{max(5 - len(str(int(final))), 0)}f}" for final in finals),
-        " / ".join(duration(trace.seconds[-1]) for trace in traces),
+        " / ".join(map(duration, wholes)),
         f"{duration(ours)} / {duration(theirs)}",
         f"{theirs / ours:.3g}",
     )
@@ -54,18 +62,25 @@ def pystruct(data: Path, peers: Path) -> None:
     """CCCP against pystruct with batch methods, from several draws of the first latent values where they are random."""
     driver = install.python_driver(peers, "pystruct")
 
-    def rows() -> Iterator[Row]:
-        for read in PUBLISHED:
-            workload = read(data)
-            for seed in range(1 if read is workloads.digits else SEEDS):
-                race = Race(workload, seed)
-                yield (
-                    workload.name,
-                    seed,
-                    *verdict(race, race.objective, race.ours("cccp"), race.theirs(driver)),
-                )
+    def run(workload: workloads.Workload, seed: int) -> Sequence[float]:
+        race = Race(workload, seed)
+        finals, wholes, (ours, theirs) = outcome(race, race.objective, race.ours("cccp"), race.theirs(driver))
+        return *finals, *wholes, theirs / ours
 
-    print_table(("Problem", "Seed", *RACE), rows())
+    def row(workload: workloads.Workload, seeds: int) -> Row:
+        runs = np.array([run(workload, seed) for seed in range(seeds)])
+        means, ratios = runs.mean(axis=0), runs[:, 4]
+        return (
+            workload.name,
+            f"{means[0]:.5g} / {means[1]:.5g}",
+            f"{np.count_nonzero(runs[:, 0] < runs[:, 1])} of {seeds}",
+            f"{duration(means[2])} / {duration(means[3])}",
+            f"{np.median(ratios):.3g}" + f" ({ratios.min():.3g} to {ratios.max():.3g})" * (seeds > 1),
+        )
+
+    header = "Problem", "Mean objective, ours / peer", "Seeds where ours is lower", "Mean run, ours / peer"
+    rows = (row(read(data), 1 if read is workloads.digits else SEEDS) for read in PUBLISHED)
+    print_table((*header, "Times faster, median (range)"), rows)
 
 
 def dlib(data: Path, peers: Path) -> None:
